@@ -1,0 +1,55 @@
+"""The headline comparisons: python bench/table.py [--threads N] [WORD...]
+
+Needs the `bench` extra. WORDs pick the rows whose names contain them.
+"""
+
+import argparse
+from functools import partial
+
+import features
+import recurrent
+import torch
+from timing import race
+
+import nnlite
+
+# Name, rivals, and the goal as a multiple of the fastest peer's speed.
+ROWS = [
+    ("Train step, LSTM 39→64, 699 x 16", partial(recurrent.train_step, "LSTM", 39, 64, 699, 16), 2),
+    ("Train step, LSTM 4→64, 75 x 128", partial(recurrent.train_step, "LSTM", 4, 64, 75, 128), 2.3),
+    ("Train step, GRU 38→64, 99 x 32", partial(recurrent.train_step, "GRU", 38, 64, 99, 32), 3),
+    ("Train step, LSTM 1→64, 5 x 10", partial(recurrent.train_step, "LSTM", 1, 64, 5, 10), 5),
+    (
+        "Train step, LSTM 128→256, 100 x 32",
+        partial(recurrent.train_step, "LSTM", 128, 256, 100, 32),
+        1.25,
+    ),
+    ("Infer, LSTM 39→64, 699 x 1", partial(recurrent.infer, "LSTM", 39, 64, 699, 1), 1.7),
+    ("Infer, GRU 38→64, 99 x 1", partial(recurrent.infer, "GRU", 38, 64, 99, 1), 2),
+    ("Infer, LSTM 39→64, 699 x 16", partial(recurrent.infer, "LSTM", 39, 64, 699, 16), 1.2),
+    ("One streamed LSTM step, from Python", partial(recurrent.streamed_step, 39, 64), 6),
+    ("MFCC of 7 s, with deltas", partial(features.mfcc, 7, 16000), 3),
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--threads", type=int, default=1)
+    args = parser.parse_args()
+    nnlite.set_num_threads(args.threads)
+    torch.set_num_threads(args.threads)
+    torch.set_flush_denormal(True)  # as nnlite does; fading gradients would slow PyTorch otherwise
+    print(f"{args.threads} thread(s), {nnlite.kernels.current()}\n")
+    print("| Work | nnlite, ms | Fastest peer, ms | Ratio | Goal |\n|---|---|---|---|---|")
+    for name, rivals, goal in ROWS:
+        if all(word in name for word in args.words):
+            times = race(rivals())
+            ours = times.pop("nnlite")
+            peer = min(times, key=times.__getitem__)
+            ratio = times[peer] / ours
+            print(f"| {name} | {ours:.3g} | {peer} {times[peer]:.3g} | {ratio:.2f} | {goal} |")
+
+
+if __name__ == "__main__":
+    main()

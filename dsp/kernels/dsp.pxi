@@ -1,0 +1,7 @@
+# The DSP kernels. setup.py compiles this once for each instruction set and precision.
+
+include "vector.pxi"
+include "fft.pxi"
+include "spectral.pxi"
+include "temporal.pxi"
+include "floor.pxi"

@@ -1,0 +1,166 @@
+# From samples to mel powers and cepstra, one frame in each lane.
+# The same stages in NumPy: nnlite/reference/dsp.py.
+
+
+cdef void emphasize(
+    real* y, const real* x, size n, size begin, size count, real coefficient
+) noexcept nogil:
+    """y = x[t] - coefficient x[t - 1] for `count` t from `begin`; 0 outside the n samples."""
+    cdef size j, low = max(begin, 1), high = min(begin + count, n)
+    if begin < 1 or high < begin + count:
+        memset(y, 0, count * sizeof(real))
+        if begin <= 0 < high:
+            y[-begin] = x[0]
+    for j in range(vectors(high - low)):
+        put(y + low - begin, j, high - low,
+            get(x + low, j, high - low) - splat(coefficient) * get(x + low - 1, j, high - low))
+
+
+def preemphasis(cnp.ndarray x, real coefficient):
+    cdef size n = count_of(x)
+    cdef cnp.ndarray y = empty((n,))
+    emphasize(writing(y, n), reading(x, n), n, 0, n, coefficient)
+    return y
+
+
+cdef inline vec floored_log(vec x, real floor) noexcept nogil:
+    return log(vmax(splat(floor), x))
+
+
+def logarithm(cnp.ndarray x, real floor):
+    cdef size j, n = count_of(x)
+    cdef cnp.ndarray y = empty((<object>x).shape)
+    cdef real* x_data = reading(x, n)
+    cdef real* y_data = writing(y, n)
+    with nogil:
+        for j in range(vectors(n)):
+            put(y_data, j, n, floored_log(get(x_data, j, n), floor))
+    return y
+
+
+cdef class Filters:
+    """A matrix (outputs, inputs) that skips each row's leading and trailing zeros.
+
+    It is the mel filterbank, whose rows are narrow triangles, and the DCT.
+    """
+
+    cdef size outputs, inputs
+    cdef Block weights, spans
+    cdef size* span  # each row's first non-zero column, and the one after its last
+
+    def __cinit__(self, cnp.ndarray matrix):
+        cdef size m, low, high, outputs = dim(matrix, 0), inputs = dim(matrix, 1)
+        cdef real* w = reading(matrix, outputs * inputs)
+        self.outputs, self.inputs = outputs, inputs
+        self.weights = allocate(outputs * inputs)
+        self.spans = allocate(2 * outputs * (sizeof(size) // sizeof(real)))
+        self.span = <size*>self.spans.data
+        copy(self.weights.data, w, outputs * inputs)
+        for m in range(outputs):
+            low, high = 0, inputs
+            while low < high and w[m * inputs + low] == 0:
+                low += 1
+            while low < high and w[m * inputs + high - 1] == 0:
+                high -= 1
+            self.span[2 * m], self.span[2 * m + 1] = low, high
+
+    cdef void weigh(self, vec* out, const vec* x) noexcept nogil:
+        cdef size m, k, high
+        cdef real* w
+        cdef vec even, odd  # two sums, so that neither waits for the other
+        for m in range(self.outputs):
+            w, k, high = self.weights.data + m * self.inputs, self.span[2 * m], self.span[2 * m + 1]
+            even = odd = splat(0)
+            while k + 1 < high:
+                even += splat(w[k]) * x[k]
+                odd += splat(w[k + 1]) * x[k + 1]
+                k += 2
+            if k < high:
+                even += splat(w[k]) * x[k]
+            out[m] = even + odd
+
+    def apply(self, cnp.ndarray rows):
+        """(count, inputs) to (count, outputs)."""
+        cdef size count = dim(rows, 0), I = self.inputs, O = self.outputs, group, first, lanes
+        cdef cnp.ndarray result = empty((count, O))
+        cdef real* source = reading(rows, count * I)
+        cdef real* target = writing(result, count * O)
+        cdef Block x = allocate_zeros(I * LANES), out = allocate(O * LANES)
+        with nogil:
+            mode = flush_subnormals()
+            for group in range(vectors(count)):
+                first, lanes = group * LANES, min(<size>LANES, count - group * LANES)
+                transpose(x.data, LANES, source + first * I, I, lanes, I, False)
+                self.weigh(<vec*>out.data, <vec*>x.data)
+                transpose(target + first * O, O, out.data, LANES, O, lanes, False)
+            restore_mode(mode)
+        return result
+
+
+cdef class Analyzer:
+    """The stages fused, so that a frame never leaves the cache: pre-emphasis, window, FFT, power
+    and filters; then, if there is a `dct`, log and DCT."""
+
+    cdef size length, hop
+    cdef readonly size outputs
+    cdef real coefficient, floor
+    cdef Block window
+    cdef FFT fft
+    cdef Filters filters, dct
+
+    def __cinit__(
+        self, real coefficient, cnp.ndarray window, size hop, FFT fft not None,
+        Filters filters not None, real floor, Filters dct,
+    ):
+        self.length, self.hop, self.coefficient, self.floor = count_of(window), hop, coefficient, floor
+        if not 0 < self.length <= fft.N or not 0 < hop < 1 << 24 or filters.inputs != fft.M + 1:
+            raise ValueError("the window, the hop, the FFT and the filters do not fit together")
+        if dct is not None and dct.inputs != filters.outputs:
+            raise ValueError("the filters and the DCT do not fit together")
+        self.window = allocate_zeros(padded(self.length))
+        copy(self.window.data, reading(window, self.length), self.length)
+        self.fft, self.filters, self.dct = fft, filters, dct
+        self.outputs = filters.outputs if dct is None else dct.outputs
+
+    cdef void cut_frames(self, vec* frames, const real* signal) noexcept nogil:
+        """Lane f of frames[t] = window[t] signal[f hop + t], then zeros up to the FFT's size."""
+        cdef vec block[LANES]
+        cdef vec window
+        cdef size j, f, hop = self.hop, length = self.length
+        for j in range(vectors(length)):
+            window = (<vec*>self.window.data)[j]
+            for f in range(LANES):
+                block[f] = window * get(signal + f * hop, j, length)
+            transpose_lanes(block)
+            for f in range(LANES):
+                frames[j * LANES + f] = block[f]
+        for j in range(length, self.fft.N):
+            frames[j] = splat(0)
+
+    def apply(self, cnp.ndarray samples, size start, cnp.ndarray result):
+        """Fill the first columns of `result` (frames, width). Frame 0 begins at sample `start`."""
+        cdef size n = count_of(samples), count = dim(result, 0), width = dim(result, 1)
+        cdef size span = (LANES - 1) * self.hop + self.length, group, first, m
+        if width < self.outputs or not -(1 << 30) < start < 1 << 30:
+            raise ValueError("the result is too narrow, or the start is out of range")
+        cdef real* x = reading(samples, n)
+        cdef real* target = writing(result, count * width)
+        cdef Block signal = allocate(span), bins = allocate((self.fft.M + 1) * LANES)
+        cdef Block work = allocate(max(padded(self.fft.N), self.filters.outputs + self.outputs) * LANES)
+        cdef vec* bands = <vec*>work.data
+        cdef vec* out = bands if self.dct is None else bands + self.filters.outputs
+        with nogil:
+            mode = flush_subnormals()
+            for group in range(vectors(count)):
+                first = group * LANES
+                emphasize(signal.data, x, n, start + first * self.hop, span, self.coefficient)
+                self.cut_frames(<vec*>work.data, signal.data)
+                self.fft.transform(<vec*>bins.data, <vec*>work.data, True)
+                self.filters.weigh(bands, <vec*>bins.data)
+                if self.dct is not None:
+                    for m in range(self.filters.outputs):
+                        bands[m] = floored_log(bands[m], self.floor)
+                    self.dct.weigh(out, bands)
+                transpose(target + first * width, width, <real*>out, LANES,
+                          self.outputs, min(<size>LANES, count - first), False)
+            restore_mode(mode)

@@ -1,0 +1,72 @@
+# Measures of a frame's waveform, and of features over time. In NumPy: nnlite/reference/dsp.py.
+
+cdef enum Measure:
+    ENERGY, MAGNITUDE, CROSSINGS, THRESHOLD_CROSSINGS
+
+MEASURES = {
+    "energy": ENERGY,
+    "magnitude": MAGNITUDE,
+    "crossings": CROSSINGS,
+    "threshold crossings": THRESHOLD_CROSSINGS,
+}
+
+
+cdef inline vec crosses(vec now, vec before, real level) noexcept nogil:
+    """|sgn(now - level) - sgn(before - level)| / 2, with sgn(0) = 1."""
+    cdef vec zero = splat(0), one = splat(1)
+    return vabs(if_less(now, splat(level), zero, one) - if_less(before, splat(level), zero, one))
+
+
+cdef inline real measure(Measure kind, const real* x, size n, real threshold) noexcept nogil:
+    cdef vec total = splat(0), now, before
+    cdef size j
+    if kind == ENERGY or kind == MAGNITUDE:
+        for j in range(vectors(n)):
+            now = get(x, j, n)
+            total += now * now if kind == ENERGY else vabs(now)
+        return lane_sum(total) if kind == ENERGY else lane_sum(total) / n
+    for j in range(vectors(n - 1)):
+        now, before = get(x + 1, j, n - 1), get(x, j, n - 1)
+        total += crosses(now, before, threshold)
+        if kind == THRESHOLD_CROSSINGS:
+            total += crosses(now, before, -threshold)
+    return lane_sum(total)
+
+
+def measure_frames(str name, cnp.ndarray frames, real threshold):
+    """One number for each row of frames (count, length)."""
+    cdef Measure kind = MEASURES[name]
+    cdef size f, count = dim(frames, 0), length = dim(frames, 1)
+    cdef cnp.ndarray result = empty((count,))
+    cdef real* x = reading(frames, count * length)
+    cdef real* y = writing(result, count)
+    with nogil:
+        mode = flush_subnormals()
+        for f in range(count):
+            y[f] = measure(kind, x + f * length, length, threshold)
+        restore_mode(mode)
+    return result
+
+
+def fill_deltas(cnp.ndarray features, size columns, size D):
+    """Each further block of `columns` in features (T, width) becomes the deltas of the one before:
+
+    d[t] = sum n (c[t + n] - c[t - n]) / (2 sum n^2) over n = 1..D, with the edge rows repeated.
+    """
+    cdef size T = dim(features, 0), width = dim(features, 1), order, t, n, j
+    if columns < 1 or not 0 < D < 1000:
+        raise ValueError("columns and D must be positive")
+    cdef real* c = writing(features, T * width)
+    cdef vec total, scale = splat(3.0 / (D * (D + 1) * (2 * D + 1)))
+    with nogil:
+        mode = flush_subnormals()
+        for order in range(width // columns - 1):
+            for t in range(T):
+                for j in range(vectors(columns)):
+                    total = splat(0)
+                    for n in range(1, D + 1):
+                        total += splat(n) * (get(c + min(t + n, T - 1) * width, j, columns)
+                                             - get(c + max(t - n, 0) * width, j, columns))
+                    put(c + t * width + columns, j, columns, total * scale)
+            c += columns
+        restore_mode(mode)

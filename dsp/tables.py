@@ -1,0 +1,91 @@
+"""The constant tables of the DSP chain, in float64. The kernels and the C export share them."""
+
+import numpy as np
+
+from nnlite.arrays import Array
+from nnlite.errors import NnliteError, check_choice, check_int, check_real
+
+MAX_FFT = 2**16
+
+
+def hamming(length: int) -> Array:
+    """The symmetric Hamming window (length,): 0.54 - 0.46 cos(2 pi n / (length - 1))."""
+    n = np.arange(check_int("hamming", "length", length, 1, MAX_FFT))
+    return 0.54 - 0.46 * np.cos(2 * np.pi * n / (length - 1)) if length > 1 else np.ones(1)
+
+
+def hann(length: int) -> Array:
+    """The periodic Hann window (length,): 0.5 - 0.5 cos(2 pi n / length)."""
+    n = np.arange(check_int("hann", "length", length, 1, MAX_FFT))
+    return 0.5 - 0.5 * np.cos(2 * np.pi * n / length)
+
+
+WINDOWS = {"hamming": hamming, "hann": hann, "rectangular": np.ones}
+
+
+def fft_size(owner: str, length: int, n_fft: int | None, least: int = 4) -> int:
+    """Check `n_fft`, or choose the smallest power of two that holds a frame."""
+    if n_fft is None:
+        n_fft = max(least, 1 << (length - 1).bit_length())
+    n_fft = check_int(owner, "n_fft", n_fft, 4, MAX_FFT)
+    if n_fft & (n_fft - 1) or n_fft < length:
+        raise NnliteError(
+            f"{owner}: n_fft must be a power of two, and no shorter than a frame of {length} "
+            f"samples; got {n_fft}. Use {1 << (max(length, n_fft) - 1).bit_length()}"
+        )
+    return n_fft
+
+
+def _mel_edges(low: float, high: float, count: int, slaney: bool) -> Array:
+    """`count` frequencies in Hz, evenly spaced in mel."""
+    if not slaney:  # 1125 ln(1 + f / 700) and 2595 log10(1 + f / 700) give the same edges
+        return 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), count))
+    octave = np.log(6.4) / 27  # linear up to 1 kHz, which is 15 mel; logarithmic above
+    ends = [f * 0.015 if f < 1000 else 15 + np.log(f / 1000) / octave for f in (low, high)]
+    mel = np.linspace(ends[0], ends[1], count)
+    return np.where(mel < 15, mel / 0.015, 1000 * np.exp(octave * (mel - 15)))
+
+
+def mel_filterbank(
+    rate: float,
+    n_fft: int,
+    n_filters: int = 26,
+    *,
+    low: float = 0.0,
+    high: float | None = None,
+    style: str = "exact",
+) -> Array:
+    """Triangular filters (n_filters, n_fft // 2 + 1), evenly spaced in mel from `low` to `high` Hz.
+
+    `rate` is in Hz, and `high` defaults to half of it. `style` is "exact" (height 1, edges where
+    they fall), "rounded" (edges rounded down to bins, as python_speech_features does) or
+    "slaney" (librosa's mel scale, and equal areas).
+    """
+    owner = "mel_filterbank"
+    nyquist = check_real(owner, "rate", rate, ends="(]") / 2
+    check_int(owner, "n_fft", n_fft, 4, MAX_FFT)
+    check_int(owner, "n_filters", n_filters, 1, 1024)
+    check_choice(owner, "style", style, ("exact", "rounded", "slaney"))
+    high = nyquist if high is None else check_real(owner, "high", high, 0, nyquist, "(]")
+    low = check_real(owner, "low", low, 0, high, "[)")
+    edges = _mel_edges(low, high, n_filters + 2, style == "slaney")[:, None]
+    edges[0], edges[-1] = low, high
+    bins = np.arange(n_fft // 2 + 1)
+    at = np.floor((n_fft + 1) * edges / rate) if style == "rounded" else edges * n_fft / rate
+    left, centre, right = at[:-2], at[1:-1], at[2:]
+    rising = (bins - left) / np.maximum(centre - left, 1e-9)
+    falling = (right - bins) / np.maximum(right - centre, 1e-9)
+    filters = np.maximum(0, np.where(bins < centre, rising, falling))
+    if len(empty := np.flatnonzero(filters.sum(axis=1) == 0)):
+        raise NnliteError(
+            f"{owner}: filter {empty[0]} of {n_filters} falls between the bins of a {n_fft}-point "
+            f"FFT at {rate:g} Hz; use fewer filters or a larger n_fft"
+        )
+    return filters * 2 / (edges[2:] - edges[:-2]) if style == "slaney" else filters
+
+
+def dct_matrix(inputs: int, count: int, orthonormal: bool = False) -> Array:
+    """The DCT-II (count, inputs): row i is cos(pi i (m + 1/2) / inputs) over m."""
+    i = np.arange(check_int("dct", "the number of coefficients", count, 1, inputs))[:, None]
+    matrix = np.cos(np.pi * i * (np.arange(inputs) + 0.5) / inputs)
+    return matrix * np.sqrt(np.where(i == 0, 1, 2) / inputs) if orthonormal else matrix

@@ -1,0 +1,37 @@
+"""Writing a file so that a failure or a kill leaves the earlier one whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import NnliteError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a binary file that takes `path`'s place only once it is complete. Makes its folder."""
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".nnlite-{os.urandom(6).hex()}.part")
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe: never replace it
+            with open(path, "wb") as device:
+                yield device
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(scratch, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(scratch, target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise NnliteError(
+            f"{path}: cannot write it ({error.strerror or error}); any earlier file is unchanged. "
+            "Free some space or choose another place"
+        ) from error

@@ -1,0 +1,50 @@
+"""Chooses, among the compiled variants of the kernels, the best that this processor runs."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import check_choice
+from ._cpu import instruction_sets
+
+if TYPE_CHECKING:
+    from .engine import Engine
+
+AVAILABLE = [isa for isa in instruction_sets() if find_spec(f"{__name__}._{isa}_float32")]
+_isa = ""
+_modules: dict[tuple[str, np.dtype[Any]], Any] = {}
+
+
+def use(isa: str) -> None:
+    """Select an instruction set from AVAILABLE, for layers and streams made from now on."""
+    global _isa
+    check_choice("nnlite", "the instruction set (NNLITE_ISA)", isa, AVAILABLE)
+    _isa = isa
+    _modules.clear()
+
+
+def current() -> str:
+    """The instruction set in use."""
+    return _isa
+
+
+def variant(package: str, dtype: np.dtype[Any]) -> Any:
+    """A package's compiled module for the current instruction set and this precision."""
+    try:
+        return _modules[package, dtype]
+    except KeyError:
+        return _modules.setdefault((package, dtype), import_module(f"{package}._{_isa}_{dtype}"))
+
+
+def engine(dtype: np.dtype[Any]) -> Engine:
+    """The engine's kernels in this precision."""
+    module: Engine = variant(__name__, dtype)
+    return module
+
+
+use(os.environ.get("NNLITE_ISA") or AVAILABLE[-1])

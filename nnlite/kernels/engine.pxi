@@ -1,0 +1,10 @@
+# The engine's kernels. setup.py compiles this once for each instruction set and precision.
+
+include "vector.pxi"
+include "matmul.pxi"
+include "cells.pxi"
+include "recurrent.pxi"
+include "dense.pxi"
+include "pointwise.pxi"
+include "losses.pxi"
+include "adam.pxi"

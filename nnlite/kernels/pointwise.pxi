@@ -1,0 +1,142 @@
+# Layers without trained weights. Equations: reference/feedforward.py.
+# Each function takes contiguous arrays and returns a new one.
+
+cdef enum Formula:
+    RELU, RELU_BACKWARD, SIGMOID, SIGMOID_BACKWARD, TANH, TANH_BACKWARD
+
+
+cdef inline vec apply_formula(Formula formula, vec x, vec dy) noexcept nogil:
+    """Forward, x is the input; backward, it is the forward pass's output."""
+    if formula == RELU:
+        return vmax(splat(0), x)
+    if formula == RELU_BACKWARD:
+        return if_less(splat(0), x, dy, splat(0))
+    if formula == SIGMOID:
+        return sigmoid(x)
+    if formula == SIGMOID_BACKWARD:
+        return dy * x * (1 - x)
+    if formula == TANH:
+        return tanh(x)
+    return dy * (1 - x * x)
+
+
+cdef inline cnp.ndarray empty_like(cnp.ndarray x):
+    return empty((<object>x).shape)
+
+
+cdef cnp.ndarray pointwise(Formula formula, cnp.ndarray x, cnp.ndarray dy):
+    cdef size j, n = count_of(x)
+    cdef cnp.ndarray y = empty_like(x)
+    cdef real* x_data = reading(x, n)
+    cdef real* dy_data = reading(dy, n)
+    cdef real* y_data = writing(y, n)
+    with nogil:
+        mode = flush_subnormals()
+        for j in range(vectors(n)):
+            put(y_data, j, n, apply_formula(formula, get(x_data, j, n), get(dy_data, j, n)))
+        restore_mode(mode)
+    return y
+
+
+FORMULAS = {
+    "relu": (RELU, RELU_BACKWARD),
+    "sigmoid": (SIGMOID, SIGMOID_BACKWARD),
+    "tanh": (TANH, TANH_BACKWARD),
+}
+
+
+def activate(str name, cnp.ndarray x):
+    return pointwise(FORMULAS[name][0], x, x)
+
+
+def activate_backward(str name, cnp.ndarray y, cnp.ndarray dy):
+    return pointwise(FORMULAS[name][1], y, dy)
+
+
+cdef inline uint32_t scramble(uint32_t v) noexcept nogil:
+    """MurmurHash3's finaliser: consecutive counters become independent random bits."""
+    v = (v ^ (v >> 16)) * 0x85EBCA6BU
+    v = (v ^ (v >> 13)) * 0xC2B2AE35U
+    return v ^ (v >> 16)
+
+
+def dropout(cnp.ndarray x, double rate, uint32_t seed):
+    """The mask depends on the seed alone, so the same call on dy is the backward pass."""
+    if not 0 <= rate < 1:
+        raise ValueError("rate must be in [0, 1)")
+    cdef size i, n = count_of(x)
+    cdef cnp.ndarray y = empty_like(x)
+    cdef real* x_data = reading(x, n)
+    cdef real* y_data = writing(y, n)
+    cdef uint32_t limit = <uint32_t>(rate * 4294967296.0)
+    cdef real scale = 1 / (1 - rate)
+    with nogil:
+        for i in range(n):
+            y_data[i] = x_data[i] * scale * <real>(scramble(seed + <uint32_t>i) >= limit)
+    return y
+
+
+def standardize(cnp.ndarray x, cnp.ndarray mean, cnp.ndarray std):
+    """(x - mean) / std along the last axis; with no mean it is the backward pass."""
+    cdef size r, j, n = count_of(std), rows = count_of(x) // max(n, 1)
+    cdef cnp.ndarray y = empty_like(x)
+    cdef real* x_data = reading(x, rows * n)
+    cdef real* y_data = writing(y, rows * n)
+    cdef real* mean_data = NULL if mean is None else reading(mean, n)
+    cdef real* std_data = reading(std, n)
+    cdef vec centred
+    with nogil:
+        mode = flush_subnormals()
+        for r in range(rows):
+            for j in range(vectors(n)):
+                centred = get(x_data + r * n, j, n)
+                if mean_data != NULL:
+                    centred -= get(mean_data, j, n)
+                put(y_data + r * n, j, n, centred / get(std_data, j, n))
+        restore_mode(mode)
+    return y
+
+
+def pool(cnp.ndarray x):
+    """x (rows, F bands, C channels) to (rows, 2 C): the means over the bands, then the maxima."""
+    cdef size rows = dim(x, 0), F = dim(x, 1), C = dim(x, 2), r, f, j
+    cdef cnp.ndarray y = empty((rows, 2 * C))
+    cdef real* x_data = reading(x, rows * max(F, 1) * C)
+    cdef real* y_data = writing(y, rows * 2 * C)
+    cdef vec total, top, value
+    with nogil:
+        mode = flush_subnormals()
+        for r in range(rows):
+            for j in range(vectors(C)):
+                total = top = get(x_data + r * F * C, j, C)
+                for f in range(1, F):
+                    value = get(x_data + (r * F + f) * C, j, C)
+                    total, top = total + value, vmax(top, value)
+                put(y_data + 2 * r * C, j, C, total / splat(F))
+                put(y_data + (2 * r + 1) * C, j, C, top)
+        restore_mode(mode)
+    return y
+
+
+def pool_backward(cnp.ndarray x, cnp.ndarray y, cnp.ndarray dy):
+    """Every band gets its share of the mean's gradient; the first at the maximum gets that one's."""
+    cdef size rows = dim(x, 0), F = dim(x, 1), C = dim(x, 2), r, f, j
+    cdef cnp.ndarray dx = empty_like(x)
+    cdef real* x_data = reading(x, rows * F * C)
+    cdef real* y_data = reading(y, rows * 2 * C)
+    cdef real* dy_data = reading(dy, rows * 2 * C)
+    cdef real* dx_data = writing(dx, rows * F * C)
+    cdef vec share, top, unclaimed, claimed
+    with nogil:
+        mode = flush_subnormals()
+        for r in range(rows):
+            for j in range(vectors(C)):
+                share = get(dy_data + 2 * r * C, j, C) / splat(F)
+                top = get(y_data + (2 * r + 1) * C, j, C)
+                unclaimed = get(dy_data + (2 * r + 1) * C, j, C)
+                for f in range(F):
+                    claimed = if_less(get(x_data + (r * F + f) * C, j, C), top, splat(0), unclaimed)
+                    put(dx_data + (r * F + f) * C, j, C, share + claimed)
+                    unclaimed -= claimed
+        restore_mode(mode)
+    return dx

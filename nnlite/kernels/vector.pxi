@@ -1,0 +1,152 @@
+# What every kernel stands on: the vector type of simd.h, and checked access to NumPy arrays.
+#
+# Cython takes `vec` for a plain number and passes its operators through to C, where it is
+# LANES numbers at once. So `c[j] = f * c[j] + i * g` below is vector code.
+
+cimport numpy as cnp
+from libc.stdint cimport uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
+
+cnp.import_array()
+
+ctypedef Py_ssize_t size
+
+cdef extern from "simd.h" nogil:
+    ctypedef float real
+    ctypedef float vec
+    enum: LANES
+
+    vec splat(real x)
+    vec load(const real* p, size n)
+    void store(real* p, size n, vec x)
+    vec if_less(vec a, vec b, vec yes, vec no)
+    vec vmax(vec bound, vec x)
+    vec vmin(vec bound, vec x)
+    vec vabs(vec x)
+    vec sqrt "vsqrt"(vec x)
+    vec exp "vexp"(vec x)
+    vec log "vlog"(vec x)
+    vec tanh "vtanh"(vec x)
+    real lane_sum(vec x)
+    void transpose_lanes(vec* v)
+    uint64_t flush_subnormals()
+    void restore_mode(uint64_t mode)
+
+cdef int REAL = cnp.NPY_FLOAT32 if sizeof(real) == 4 else cnp.NPY_FLOAT64
+
+
+cdef inline size vectors(size n) noexcept nogil:
+    """How many vecs hold n reals."""
+    return (n + LANES - 1) // LANES
+
+
+cdef inline size padded(size n) noexcept nogil:
+    return vectors(n) * LANES
+
+
+cdef inline vec get(const real* x, size j, size n) noexcept nogil:
+    """The j-th vec of an array of n reals; lanes past the end are 0."""
+    return load(x + j * LANES, n - j * LANES)
+
+
+cdef inline void put(real* x, size j, size n, vec value) noexcept nogil:
+    store(x + j * LANES, n - j * LANES, value)
+
+
+cdef inline void copy(real* target, const real* source, size n) noexcept nogil:
+    cdef size j
+    for j in range(vectors(n)):
+        put(target, j, n, get(source, j, n))
+
+
+cdef inline void add_to(real* target, const real* source, size n) noexcept nogil:
+    cdef size j
+    for j in range(vectors(n)):
+        put(target, j, n, get(target, j, n) + get(source, j, n))
+
+
+cdef void transpose(
+    real* target, size target_row, const real* source, size source_row,
+    size rows, size columns, bint add,
+) noexcept nogil:
+    """target[j, i] = source[i, j] (or +=), for a source of rows x columns."""
+    cdef vec block[LANES]
+    cdef size i, j, k, height, width
+    cdef real* line
+    for i in range(vectors(rows)):
+        height = rows - i * LANES
+        for j in range(vectors(columns)):
+            width = columns - j * LANES
+            for k in range(LANES):
+                block[k] = splat(0)
+                if k < height:
+                    block[k] = get(source + (i * LANES + k) * source_row, j, columns)
+            transpose_lanes(block)
+            for k in range(LANES):
+                if k < width:
+                    line = target + (j * LANES + k) * target_row
+                    put(line, i, rows, block[k] + get(line, i, rows) if add else block[k])
+
+
+# The only ways from a Python object to a pointer. The Python layer has already converted and
+# checked its arguments, with better messages; these make sure that a slip there cannot crash.
+
+cdef void* checked(cnp.ndarray array, int kind, size count) except? NULL:
+    if array is None or cnp.PyArray_TYPE(array) != kind or not cnp.PyArray_ISCARRAY_RO(array):
+        raise TypeError("a kernel needs a contiguous array of its own precision")
+    if cnp.PyArray_SIZE(array) != count:
+        raise ValueError(f"a kernel needs {count} values, and got {cnp.PyArray_SIZE(array)}")
+    return cnp.PyArray_DATA(array)
+
+
+cdef inline real* reading(cnp.ndarray array, size count) except? NULL:
+    return <real*>checked(array, REAL, count)
+
+
+cdef inline real* writing(cnp.ndarray array, size count) except? NULL:
+    if array is not None and not cnp.PyArray_ISWRITEABLE(array):
+        raise ValueError("a kernel cannot write to a read-only array")
+    return reading(array, count)
+
+
+cdef inline size* indices(cnp.ndarray array, size count, size low, size high) except? NULL:
+    """`count` integers, each in low..high inclusive."""
+    cdef size* values = <size*>checked(array, cnp.NPY_INTP, count)
+    cdef size i
+    for i in range(count):
+        if not low <= values[i] <= high:
+            raise IndexError(f"index {values[i]} is outside {low}..{high}")
+    return values
+
+
+cdef inline size count_of(cnp.ndarray array) except -1:
+    if array is None:
+        raise TypeError("a kernel needs an array")
+    return cnp.PyArray_SIZE(array)
+
+
+cdef inline size dim(cnp.ndarray array, int axis) except -1:
+    if array is None or axis >= cnp.PyArray_NDIM(array):
+        raise ValueError(f"a kernel needs an array of at least {axis + 1} dimensions")
+    return cnp.PyArray_DIM(array, axis)
+
+
+cdef size first_bad(const real* x, size n) noexcept nogil:
+    """The index of the first NaN or infinity, or -1."""
+    cdef vec total = splat(0)
+    cdef size j
+    for j in range(vectors(n)):
+        total += get(x, j, n) - get(x, j, n)
+    if lane_sum(total) != 0:
+        for j in range(n):
+            if x[j] - x[j] != 0:
+                return j
+    return -1
+
+
+def first_nonfinite(cnp.ndarray x):
+    return first_bad(reading(x, count_of(x)), count_of(x))
+
+
+include "memory.pxi"

@@ -1,0 +1,207 @@
+"""What every layer has in common: weights, gradients, and the forward and backward contract."""
+
+from __future__ import annotations
+
+import copy
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+
+from .arrays import Array, check_finite, precision, shaped
+from .errors import NnliteError, check_int
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+    from numpy.typing import ArrayLike, DTypeLike
+
+Backward = Callable[..., Any]
+Shapes = Mapping[str, tuple[int, ...]]
+Packed = TypeVar("Packed")
+
+MAX_WEIGHTS = 250_000_000
+
+
+class Stream:
+    """Runs a causal model on one endless sequence, with the weights it had when opened."""
+
+    def __init__(self, *stages: Callable[[Any], Array]) -> None:
+        self._stages = stages
+
+    def push(self, frames: ArrayLike) -> Array:
+        """The next frames (time, features) to their outputs (time, outputs), in any chunking."""
+        y: Any = frames
+        for stage in self._stages:
+            y = stage(y)
+        return y  # type: ignore[no-any-return]
+
+
+class Layer:
+    """A function of an array, with weights and a gradient. Subclass it to write your own.
+
+    Pass the initial weights to `__init__` by name. In `forward`, read them from `self.params`
+    and return the output with a function `backward(dy)`, which adds to the arrays in
+    `self.grads` and returns the gradient of the input.
+    """
+
+    #: The output at a step depends on that step's input alone, so the layer can stream.
+    per_step: ClassVar[bool] = False
+    #: `backward(dy, False)` leaves out the input's gradient, which a first layer need not give.
+    can_skip_dx: ClassVar[bool] = False
+
+    def __init__(
+        self, params: Mapping[str, ArrayLike] | None = None, dtype: DTypeLike = "float32"
+    ) -> None:
+        self.name = type(self).__name__
+        self.dtype = precision(self.name, dtype)
+        arrays = {name: np.asarray(value) for name, value in (params or {}).items()}
+        self._shapes: Shapes = {name: array.shape for name, array in arrays.items()}
+        self._weights = np.concatenate([[], *map(np.ravel, arrays.values())], dtype=self.dtype)
+        self._gradients = np.zeros_like(self._weights)
+        self._make_views()
+
+    def _make_views(self) -> None:
+        """The weights lie end to end in one buffer, so that Adam is one kernel call a layer."""
+        self._params: dict[str, Array] = {}
+        self._grads: dict[str, Array] = {}
+        self._packed: dict[bool, Any] = {}
+        start = 0
+        for name, shape in self._shapes.items():
+            span = slice(start, start := start + math.prod(shape))
+            self._params[name] = self._weights[span].reshape(shape)
+            self._params[name].flags.writeable = False
+            self._grads[name] = self._gradients[span].reshape(shape)
+
+    def _edit(self) -> Array:
+        """The flat weights, for the few writers. Drops the packed copies, so none goes stale."""
+        self._packed = {}
+        return self._weights
+
+    def _pack(self, training: bool, pack: Callable[[bool], Packed]) -> Packed:
+        """The weights in the kernels' layout; those packed for training serve inference too."""
+        packed: Packed | None = self._packed.get(True) or self._packed.get(training)
+        if packed is None:
+            packed = self._packed[training] = pack(training)
+        return packed
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("_params", "_grads", "_packed")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._weights, self._gradients = self._weights.copy(), self._gradients.copy()
+        self._make_views()
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        """Return the output, and `backward(dy) -> dx`, which adds to `grads`.
+
+        `lengths` (batch,) gives the true lengths of padded sequences; a graph layer takes a
+        Graph there. Dropout acts only when given `rng`.
+        """
+        raise NotImplementedError(f"{self.name} needs a forward method")
+
+    def __call__(self, x: ArrayLike, lengths: Any = None) -> Array:
+        """The output alone; nothing is kept for a backward pass."""
+        return self.forward(x, lengths)[0]
+
+    def stream(self) -> Stream:
+        """Open a stream, which takes one sequence in chunks of (time, features)."""
+        if not self.per_step:
+            raise NnliteError(
+                f"{self.name} cannot stream. If it treats each step alone, set per_step = True "
+                "on its class; otherwise give it a stream method"
+            )
+        return Stream(copy.deepcopy(self))
+
+    def children(self) -> Mapping[str, Layer]:
+        """The layers inside this one, by the names that prefix their weights."""
+        return {}
+
+    def walk(self, prefix: str = "") -> Iterator[tuple[str, Layer]]:
+        """This layer and all inside it, each with the prefix of its weights' names."""
+        yield prefix, self
+        for name, child in self.children().items():
+            yield from child.walk(f"{prefix}{name}.")
+
+    def trainable(self) -> list[Layer]:
+        """The layers that hold trained weights, each once."""
+        return list({id(each): each for _, each in self.walk() if each._weights.size}.values())
+
+    def _named(self, part: Callable[[Layer], Mapping[str, Array]]) -> dict[str, Array]:
+        return {p + name: array for p, each in self.walk() for name, array in part(each).items()}
+
+    def _constants(self) -> Mapping[str, Array]:
+        """Arrays that are saved with the weights but not trained."""
+        return {}
+
+    @property
+    def params(self) -> Mapping[str, Array]:
+        """The trained weights by name, as read-only views."""
+        return MappingProxyType(self._named(lambda layer: layer._params))
+
+    @property
+    def grads(self) -> dict[str, Array]:
+        """The gradients summed so far, laid out as `params`. Add to them in place."""
+        return self._named(lambda layer: layer._grads)
+
+    @property
+    def num_params(self) -> int:
+        """How many weights are trained."""
+        return sum(layer._weights.size for layer in self.trainable())
+
+    def zero_grad(self) -> None:
+        """Clear the gradients. `Adam.step` does so itself."""
+        for layer in self.trainable():
+            layer._gradients.fill(0)
+
+    def state_dict(self) -> dict[str, Array]:
+        """Copies of the weights, with PyTorch's names, shapes and gate order."""
+        arrays = self._named(lambda layer: {**layer._params, **layer._constants()})
+        return {name: array.copy() for name, array in arrays.items()}
+
+    def load_state_dict(self, arrays: Mapping[str, ArrayLike]) -> None:
+        """Take weights laid out as `state_dict()`. On any error, nothing changes."""
+        new = self.state_dict()
+        faults = [f"{name} is missing" for name in new if name not in arrays]
+        faults += [f"{name} is not one of its weights" for name in arrays if name not in new]
+        if faults:
+            raise NnliteError(f"{self.name}: {'; '.join(faults)}. It needs {', '.join(new)}")
+        for name, old in new.items():
+            new[name] = shaped(self.name, name, arrays[name], old.shape, old.dtype)
+            check_finite(self.name, name, new[name])
+        for prefix, layer in self.walk():
+            if layer._shapes:
+                layer._edit()[:] = np.concatenate([new[prefix + n].ravel() for n in layer._shapes])
+            for name, constant in layer._constants().items():
+                constant[...] = new[prefix + name]
+
+    def config(self) -> dict[str, Any]:
+        """The arguments that rebuild this layer: JSON values, and layers. Saved with it."""
+        return {}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one .npz file, atomically. `nnlite.load` reads it."""
+        from .modelfile import save
+
+        save(path, self)
+
+    def __repr__(self) -> str:
+        shown = {k: v for k, v in self.config().items() if (k, v) != ("dtype", "float32")}
+        return f"{self.name}({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
+
+
+def uniform(owner: str, shapes: Shapes, fan_in: int, seed: int | None) -> dict[str, Array]:
+    """PyTorch's initial weights, uniform within 1 / sqrt(fan_in); zeros if `seed` is None."""
+    sizes = [math.prod(shape) for shape in shapes.values()]
+    if sum(sizes) > MAX_WEIGHTS:
+        raise NnliteError(f"{owner}: {sum(sizes):,} weights; a layer holds at most {MAX_WEIGHTS:,}")
+    if seed is None:
+        return {name: np.zeros(shape) for name, shape in shapes.items()}
+    # The sizes join the seed, so that different layers with one seed are independent.
+    rng = np.random.default_rng([check_int(owner, "seed", seed, 0), *sizes])
+    return {name: rng.uniform(-1, 1, shape) / math.sqrt(fan_in) for name, shape in shapes.items()}

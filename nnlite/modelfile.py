@@ -1,0 +1,143 @@
+"""The model file: one .npz with a JSON header and named arrays. No pickle, so loading runs no code.
+
+docs/model-file.md describes the format.
+"""
+
+from __future__ import annotations
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .errors import NnliteError
+from .files import PathLike, atomic
+from .layer import Layer
+from .recurrent import GRU
+from .sequential import Sequential
+
+FORMAT = 1
+MAX_BYTES = 2**31
+HEADER, WEIGHTS, EXTRAS = "nnlite.json", "net/", "data/"
+GRU_RESET = "after the recurrent product"
+
+
+class Contents(NamedTuple):
+    """A model file: the network and, for a task's model, its name, settings and further arrays."""
+
+    net: Layer
+    task: str | None
+    settings: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+def save(
+    path: PathLike,
+    net: Layer,
+    task: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    arrays: Mapping[str, Array] | None = None,
+) -> None:
+    """Write a model file atomically. `settings` holds JSON values."""
+    header = {"format": FORMAT, "task": task, "net": net, "settings": settings or {}}
+    text = json.dumps(header, default=_describe, ensure_ascii=False)
+    entries: dict[str, Any] = {HEADER: np.frombuffer(text.encode(), np.uint8)}
+    entries |= {WEIGHTS + name: array for name, array in net.state_dict().items()}
+    entries |= {EXTRAS + name: array for name, array in (arrays or {}).items()}
+    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in entries.items():  # a fixed date, so the same model is the same bytes
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def _describe(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if not isinstance(value, Layer):
+        raise NnliteError(f"cannot save {value!r}: a layer's config holds JSON values and layers")
+    notes = {"reset_gate": GRU_RESET} if isinstance(value, GRU) else {}
+    return {"layer": value.name, "config": value.config(), **notes}
+
+
+@contextmanager
+def damage_named(path: PathLike) -> Iterator[None]:
+    """Turn whatever goes wrong while interpreting a model file into one clear error."""
+    try:
+        yield
+    except NnliteError as error:
+        raise NnliteError(f"{path}: {error}") from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise NnliteError(f"{path}: {error.strerror}; give the path of a model file") from None
+    except (
+        ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, OSError,
+        RuntimeError, SyntaxError, TypeError, ValueError, zipfile.BadZipFile, zlib.error,
+    ) as error:  # fmt: skip
+        raise NnliteError(
+            f"{path}: this is not an nnlite model, or it is damaged ({error}); "
+            "copy it again or retrain it"
+        ) from None
+
+
+def read(path: PathLike, layers: Iterable[type[Layer]] = ()) -> Contents:
+    """Read a model file. `layers` are the classes, beyond nnlite's own, that it may name."""
+    import nnlite
+
+    public = [v for v in vars(nnlite).values() if isinstance(v, type) and issubclass(v, Layer)]
+    known = {kind.__name__: kind for kind in (*public, *layers)}
+    with damage_named(path), zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise NnliteError(f"a model may hold at most {MAX_BYTES >> 30} GiB")
+        if f"{HEADER}.npy" not in archive.namelist():
+            raise NnliteError(
+                "it has no nnlite header. For bare weights, build the layers and call "
+                "load_state_dict(numpy.load(path))"
+            )
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"the checksum of {damaged} is wrong")
+        entries = {}
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                entries[name[:-4]] = np.lib.format.read_array(member, allow_pickle=False)
+        header = json.loads(entries[HEADER].tobytes())
+        if header["format"] > FORMAT:
+            raise NnliteError(
+                f"it has format {header['format']}, from a newer nnlite; this one reads up to "
+                f"format {FORMAT}. Upgrade nnlite"
+            )
+        net = _build(header["net"], known)
+        net.load_state_dict(_under(WEIGHTS, entries))
+        return Contents(net, header["task"], dict(header["settings"]), _under(EXTRAS, entries))
+
+
+def _under(prefix: str, entries: Mapping[str, Array]) -> dict[str, Array]:
+    return {name[len(prefix) :]: a for name, a in entries.items() if name.startswith(prefix)}
+
+
+def _build(value: Any, known: Mapping[str, type[Layer]]) -> Any:
+    """The inverse of `_describe`."""
+    if isinstance(value, list):
+        return [_build(item, known) for item in value]
+    if not (isinstance(value, dict) and "layer" in value):
+        return value
+    name = value["layer"]
+    if name not in known:
+        raise NnliteError(f"it uses the layer {name}; open it with load(path, layers=[{name}])")
+    kind, config = known[name], {key: _build(item, known) for key, item in value["config"].items()}
+    if kind is Sequential:
+        return Sequential(*config["layers"])
+    if kind.__module__.startswith("nnlite.") and "seed" in kind.__init__.__code__.co_varnames:
+        config["seed"] = None  # the weights are about to be replaced
+    return kind(**config)
+
+
+def load(path: PathLike, layers: Iterable[type[Layer]] = ()) -> Layer:
+    """Open a network saved with `save`. List your own layers' classes in `layers`.
+
+    For a task's model with its features and class names, use `nnlite.tasks.load`.
+    """
+    return read(path, layers).net

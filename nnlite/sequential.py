@@ -1,0 +1,152 @@
+"""Chaining layers, and the two that turn a sequence into one vector."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import kernels
+from .arrays import Array, floats, sequence_lengths, shaped
+from .errors import NnliteError
+from .layer import Backward, Layer, Stream
+from .pointwise import Activation, Dropout, Standardize
+from .recurrent import Recurrent
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+    from numpy.typing import ArrayLike
+
+
+class Sequential(Layer):
+    """Layers applied in turn; each gets the second argument (lengths, or a graph) too.
+
+    Weights are named as in PyTorch: "0.weight_ih_l0", "2.bias". Indexing gives the layers.
+    """
+
+    can_skip_dx = True
+
+    def __init__(self, *layers: Layer) -> None:
+        if not layers or not all(isinstance(layer, Layer) for layer in layers):
+            raise NnliteError(f"Sequential: give it one or more layers as arguments; got {layers}")
+        super().__init__()
+        self.layers = layers
+        self.dtype = next((layer.dtype for layer in self.trainable()), self.dtype)
+        two_way = None
+        for _, layer in self.walk():
+            if isinstance(layer, Recurrent):
+                two_way = layer.bidirectional
+            elif isinstance(layer, LastStep) and layer.bidirectional is None:
+                layer.bidirectional = two_way
+            elif not isinstance(layer, Sequential | Activation | Dropout | Standardize):
+                two_way = False  # the layer mixes the two directions' columns
+        # Layers before the first with weights need no backward pass, unless dx is wanted.
+        self._first = next((i for i, layer in enumerate(layers) if layer.trainable()), len(layers))
+
+    def children(self) -> Mapping[str, Layer]:
+        return {str(i): layer for i, layer in enumerate(self.layers)}
+
+    def config(self) -> dict[str, Any]:
+        return {"layers": list(self.layers)}
+
+    def __getitem__(self, index: int) -> Layer:
+        return self.layers[index]
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def __repr__(self) -> str:
+        lines = [f"  {line}" for layer in self.layers for line in f"{layer!r},".splitlines()]
+        return "\n".join(["Sequential(", *lines, ")"])
+
+    def __call__(self, x: ArrayLike, lengths: Any = None) -> Array:
+        y: Any = x
+        for layer in self.layers:
+            y = layer(y, lengths)
+        return y  # type: ignore[no-any-return]
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        y: Any = x
+        steps: list[Backward] = []
+        for layer in self.layers:
+            y, step = layer.forward(y, lengths, rng=rng)
+            steps.append(step)
+
+        def backward(dy: ArrayLike, need_dx: bool = True) -> Any:
+            first = 0 if need_dx else self._first
+            for i in range(len(steps) - 1, first - 1, -1):
+                skip = i == first and not need_dx and self.layers[i].can_skip_dx
+                dy = steps[i](dy, False) if skip else steps[i](dy)
+            return dy if need_dx else None
+
+        return y, backward
+
+    def stream(self) -> Stream:
+        return Stream(*[layer.stream().push for layer in self.layers])
+
+
+class LastStep(Layer):
+    """(batch, time, features) to (batch, features): each sequence's final state, PyTorch's h_n.
+
+    After a bidirectional layer, the backward half is taken from the first step, where it ends.
+    A Sequential sets `bidirectional` from the layer before. An empty sequence gives zeros.
+    In a stream every step is the last so far, so all pass through.
+    """
+
+    def __init__(self, bidirectional: bool | None = None) -> None:
+        super().__init__()
+        self.bidirectional = bidirectional
+
+    def config(self) -> dict[str, Any]:
+        return {"bidirectional": self.bidirectional}
+
+    def stream(self) -> Stream:
+        return Stream(np.asarray)
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        x = floats(self.name, "x", x)
+        if x.ndim != 3:
+            raise NnliteError(f"LastStep: x must be (batch, time, features); got {x.shape}")
+        (B, T, width), dtype = x.shape, x.dtype
+        rows: Any = slice(None)
+        last: Any = -1
+        if lengths is not None or T == 0:
+            steps = sequence_lengths(self.name, lengths, B, T)
+            rows = np.flatnonzero(steps)
+            last = steps[rows] - 1
+        half = width // 2 if self.bidirectional else width
+        places = [(last, slice(half))] + [(last * 0, slice(half, None))] * (half < width)
+        y = np.zeros((B, width), dtype)
+        for step, columns in places:
+            y[rows, columns] = x[rows, step, columns]
+
+        def backward(dy: ArrayLike) -> Array:
+            dy = shaped(self.name, "dy", dy, (B, width), dtype)
+            dx = kernels.engine(dtype).empty((B, T, width))
+            dx.fill(0)
+            for step, columns in places:
+                dx[rows, step, columns] = dy[rows, columns]
+            return dx
+
+        return y, backward
+
+
+class Flatten(Layer):
+    """(batch, ...) to (batch, values): every step's output side by side, for a fixed length."""
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        x = floats(self.name, "x", x)
+        if x.ndim < 2:
+            raise NnliteError(f"Flatten: x must have shape (batch, ...); got {x.shape}")
+        shape, y = x.shape, x.reshape(len(x), int(np.prod(x.shape[1:])))
+        return y, lambda dy: shaped(self.name, "dy", dy, y.shape, y.dtype).reshape(shape)

@@ -1,0 +1,183 @@
+"""The one training loop. It runs over any batches; `fit` makes them from arrays."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from .adam import Adam
+from .arrays import Array
+from .errors import NnliteError, check_choice, check_int
+from .layer import Layer
+from .losses import LOSSES, Loss
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+    from numpy.typing import ArrayLike
+
+LossFunction = Callable[[Array, Any], Loss]
+
+#: The share of the learning rate to use when a share `done` of the training is over.
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "constant": lambda done: 1.0,
+    "linear": lambda done: 1 - done,
+    "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,
+}
+
+
+class Batch(NamedTuple):
+    """One step's input and targets, and the model's second argument: lengths, a graph or None."""
+
+    x: Any
+    targets: Any
+    context: Any = None
+
+
+@dataclass
+class History:
+    """Per epoch: the mean training loss, the validation loss if any, and the last learning rate.
+
+    `best_epoch` counts from 1 and is the epoch whose weights the model now has.
+    """
+
+    loss: list[float] = field(default_factory=list)
+    valid_loss: list[float] = field(default_factory=list)
+    lr: list[float] = field(default_factory=list)
+    best_epoch: int = 0
+    seconds: float = 0.0
+
+    def __repr__(self) -> str:
+        if not self.best_epoch:
+            return "History(no epochs)"
+        best = self.best_epoch - 1
+        valid = f", validation loss {self.valid_loss[best]:.4g}" if self.valid_loss else ""
+        return (
+            f"History({len(self.loss)} epochs in {self.seconds:.1f} s; "
+            f"kept epoch {self.best_epoch}: loss {self.loss[best]:.4g}{valid})"
+        )
+
+
+def loss_function(loss: str | LossFunction, class_weights: ArrayLike | None = None) -> LossFunction:
+    """The function that `loss` names, with the class weights bound."""
+    if not callable(loss):
+        check_choice("fit", "loss", loss, LOSSES)
+    function: Callable[..., Loss] = loss if callable(loss) else LOSSES[loss]
+    if class_weights is None:
+        return function
+    if loss == "mse":
+        raise NnliteError("fit: the loss 'mse' has no classes; leave out class_weights")
+    return partial(function, class_weights=class_weights)
+
+
+def mean_loss(model: Layer, batches: Iterable[Batch], loss: LossFunction) -> float:
+    """The model's loss over `batches`, without dropout."""
+    results = (loss(model(x, context), targets) for x, targets, context in batches)
+    sums = np.sum([(0, 0), *((r.value * r.weight, r.weight) for r in results)], axis=0)
+    if not sums[1]:
+        raise NnliteError("the validation data hold no labelled example; add some or leave it out")
+    return float(sums[0] / sums[1])
+
+
+def train(
+    model: Layer,
+    batches: Callable[[Generator], Iterable[Batch]],
+    *,
+    steps: int,
+    epochs: int = 10,
+    loss: str | LossFunction = "cross_entropy",
+    class_weights: ArrayLike | None = None,
+    valid: Iterable[Batch] | Callable[[], float] | None = None,
+    patience: int | None = None,
+    lr: float = 1e-3,
+    schedule: str | Callable[[float], float] = "constant",
+    weight_decay: float = 0.0,
+    clip: float | None = None,
+    norm_penalty: float = 0.0,
+    seed: int = 0,
+    progress: bool | None = None,
+    on_epoch: Callable[[History], None] | None = None,
+) -> History:
+    """Train `model` in place with Adam; `batches(rng)` gives one epoch's `steps` batches.
+
+    loss: "cross_entropy", "bce", "mse", or a function (output, targets) -> Loss.
+    valid: batches, or a function that gives a figure to minimise. The model ends with the
+        weights of its best epoch, also after Ctrl-C, and stops after `patience` worse ones.
+    schedule: "constant", "linear", "cosine", or a function from the share of the training that
+        is done to the share of `lr` to use.
+    weight_decay, clip, norm_penalty: see `Adam`.
+    progress: show a bar; by default only in a terminal or a notebook.
+    on_epoch: called with the history after each epoch.
+    """
+    total = check_int("fit", "epochs", epochs) * check_int("fit", "steps", steps)
+    if patience is not None and check_int("fit", "patience", patience) and valid is None:
+        raise NnliteError("fit: patience needs validation data; pass valid= too")
+    if not callable(schedule):
+        check_choice("fit", "schedule", schedule, SCHEDULES)
+        schedule = SCHEDULES[schedule]
+    criterion = loss_function(loss, class_weights)
+    if valid is not None and not callable(valid):
+        valid = partial(mean_loss, model, list(valid), criterion)
+    adam = Adam(model, lr, weight_decay=weight_decay, clip=clip, norm_penalty=norm_penalty)
+    data_rng, dropout_rng = np.random.default_rng(check_int("fit", "seed", seed, 0)).spawn(2)
+    skip_dx = (False,) if model.can_skip_dx else ()
+    history, best, started = History(), None, time.perf_counter()
+    model.zero_grad()
+    try:
+        with progress_bar(total, "training", "step", progress) as advance:
+            for epoch in range(1, epochs + 1):
+                summed = weight = 0.0
+                for x, targets, context in batches(data_rng):
+                    adam.lr = lr * schedule(min(adam.steps / total, 1))
+                    y, backward = model.forward(x, context, rng=dropout_rng)
+                    result = criterion(y, targets)
+                    backward(result.gradient, *skip_dx)
+                    del y, backward  # so that the next step reuses their memory
+                    adam.step()
+                    summed, weight = summed + result.value * result.weight, weight + result.weight
+                    advance()
+                if not weight:
+                    raise NnliteError("fit: the training data hold no labelled example")
+                history.loss.append(summed / weight)
+                history.lr.append(adam.lr)
+                if valid is None:
+                    history.best_epoch = epoch
+                else:
+                    history.valid_loss.append(float(valid()))
+                    if best is None or history.valid_loss[-1] < history.valid_loss[history.best_epoch - 1]:
+                        history.best_epoch, best = epoch, model.state_dict()
+                if on_epoch:
+                    on_epoch(history)
+                if patience and epoch - history.best_epoch >= patience:
+                    break
+    finally:
+        if best is not None:
+            model.load_state_dict(best)
+    history.seconds = time.perf_counter() - started
+    return history
+
+
+@contextmanager
+def progress_bar(
+    total: int, title: str, unit: str, shown: bool | None = None
+) -> Iterator[Callable[[], object]]:
+    """Give a function that advances a bar on standard error by one of `total`."""
+    if shown is None:
+        shown = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    if shown:
+        try:
+            from tqdm.auto import tqdm
+        except ImportError:  # the engine works with NumPy alone
+            pass
+        else:
+            with tqdm(total=total, desc=title, unit=unit, leave=False) as bar:
+                yield bar.update
+            return
+    yield lambda: None
