@@ -8,7 +8,10 @@ import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-PACKAGES = {"nnlite.kernels": "nnlite/kernels/engine.pxi", "nnlite.dsp.kernels": "dsp/kernels/dsp.pxi"}
+PACKAGES = {
+    "nnlite.kernels": "nnlite/kernels/engine.pxi",
+    "nnlite.dsp.kernels": "dsp/kernels/dsp.pxi",
+}
 INCLUDE = ["nnlite/kernels", "dsp/kernels"]
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
@@ -38,7 +41,9 @@ def variant(package: str, source: str, isa: str, precision: str) -> Extension:
     )
 
 
-extensions = [Extension("nnlite.kernels._cpu", ["nnlite/kernels/_cpu.pyx"], extra_compile_args=FLAGS)]
+extensions = [
+    Extension("nnlite.kernels._cpu", ["nnlite/kernels/_cpu.pyx"], extra_compile_args=FLAGS)
+]
 extensions += [
     variant(package, source, isa, precision)
     for package, source in PACKAGES.items()

@@ -1,4 +1,4 @@
-"""LSTM and GRU against PyTorch and ONNX Runtime. Each function checks agreement, then gives rivals."""
+"""LSTM and GRU against PyTorch and ONNX Runtime. Each case checks agreement, and gives rivals."""
 
 import numpy as np
 import onnx

@@ -31,4 +31,6 @@ def agree(what: str, ours: np.ndarray, theirs: np.ndarray, tolerance: float = 1e
     theirs = np.asarray(theirs)
     error = np.abs(ours - theirs).max() / np.abs(theirs).max()
     if not error <= tolerance:
-        raise SystemExit(f"{what}: results differ by {error:.2g}, so their times cannot be compared")
+        raise SystemExit(
+            f"{what}: results differ by {error:.2g}, so their times cannot be compared"
+        )

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 
 @lru_cache(32)
-def _analyzer(kernels: Dsp, dtype: np.dtype[Any], preset: Preset, rate: float, dct: bool) -> Analyzer:
+def _analyzer(
+    kernels: Dsp, dtype: np.dtype[Any], preset: Preset, rate: float, dct: bool
+) -> Analyzer:
     tables = preset.tables(rate, dct)
     return kernels.Analyzer(
         preset.preemphasis,

@@ -49,5 +49,7 @@ class NoiseFloor:
         if self._state is None:
             self._state = np.zeros(shape, x.dtype)
         if self._state.shape != shape:
-            raise NnliteError(f"NoiseFloor: power changed shape, to {x.shape}; use a new NoiseFloor")
+            raise NnliteError(
+                f"NoiseFloor: power changed shape, to {x.shape}; use a new NoiseFloor"
+            )
         return compiled(x.dtype).above_floor(batch, self._state, *self.rates).reshape(*x.shape, 2)

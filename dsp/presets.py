@@ -87,7 +87,9 @@ class Preset:
         return Tables(hop, WINDOWS[self.window](length), filters / scale, dct)
 
     def _dct(self) -> Array:
-        first = check_int("mfcc", "first_coefficient", self.first_coefficient, 0, self.n_filters - 1)
+        first = check_int(
+            "mfcc", "first_coefficient", self.first_coefficient, 0, self.n_filters - 1
+        )
         count = check_int("mfcc", "n_coefficients", self.n_coefficients, 1, self.n_filters - first)
         dct = dct_matrix(self.n_filters, first + count, self.orthonormal)
         if check_real("mfcc", "lifter", self.lifter):

@@ -54,7 +54,9 @@ def as_rows(owner: str, name: str, values: ArrayLike) -> tuple[Array, tuple[int,
         raise NnliteError(f"{owner}: {name} must have shape (..., values); got {x.shape}")
     if (bad := compiled(x.dtype).first_nonfinite(x)) >= 0:
         index = ", ".join(map(str, np.unravel_index(bad, x.shape)))
-        raise NnliteError(f"{owner}: {name} has {x.flat[bad]} at index {index}; remove or fill it in")
+        raise NnliteError(
+            f"{owner}: {name} has {x.flat[bad]} at index {index}; remove or fill it in"
+        )
     return x.reshape(-1, x.shape[-1]), x.shape[:-1]
 
 

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 def preemphasis(samples: ArrayLike, coefficient: float = 0.97) -> Array:
     """y[n] = x[n] - coefficient x[n - 1], with y[0] = x[0]; (samples,) in and out."""
     x = as_samples("preemphasis", samples)
-    return compiled(x.dtype).preemphasis(x, check_real("preemphasis", "coefficient", coefficient, 0, 1))
+    return compiled(x.dtype).preemphasis(
+        x, check_real("preemphasis", "coefficient", coefficient, 0, 1)
+    )
 
 
 def frame(samples: ArrayLike, length: int, hop: int, *, edges: str = "pad") -> Array:

@@ -1,5 +1,7 @@
 """The constant tables of the DSP chain, in float64. The kernels and the C export share them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nnlite.arrays import Array
@@ -20,7 +22,11 @@ def hann(length: int) -> Array:
     return 0.5 - 0.5 * np.cos(2 * np.pi * n / length)
 
 
-WINDOWS = {"hamming": hamming, "hann": hann, "rectangular": np.ones}
+WINDOWS: dict[str, Callable[[int], Array]] = {
+    "hamming": hamming,
+    "hann": hann,
+    "rectangular": np.ones,
+}
 
 
 def fft_size(owner: str, length: int, n_fft: int | None, least: int = 4) -> int:

@@ -54,7 +54,7 @@ class Adam:
                 layer.zero_grad()
             raise NnliteError(
                 f"training diverged at step {self.steps + 1}: the gradients are not finite. "
-                "Lower the learning rate, standardise the inputs and targets, and check them for NaN"
+                "Lower the learning rate, standardise the inputs and targets, and look for NaN"
             )
         scale = self.clip / norm if self.clip is not None and norm > self.clip else 1.0
         self.steps += 1

@@ -35,7 +35,7 @@ def numbers(owner: str, name: str, value: ArrayLike) -> Array:
 
 
 def floats(owner: str, name: str, value: ArrayLike, dtype: np.dtype[Any] | None = None) -> Array:
-    """`value`, contiguous and aligned, in `dtype`; by default float64 stays, the rest is float32."""
+    """`value`, contiguous and aligned, in `dtype`; by default float64 if it is, else float32."""
     array = numbers(owner, name, value)
     if dtype is None:
         dtype = FLOAT64 if array.dtype.char == "d" else FLOAT32

@@ -57,7 +57,9 @@ class Examples:
         """One array, or a list of arrays if their lengths differ."""
 
         def convert(value: Any) -> Array:
-            return numbers("fit", name, value) if dtype is None else floats("fit", name, value, dtype)
+            return (
+                numbers("fit", name, value) if dtype is None else floats("fit", name, value, dtype)
+            )
 
         if not isinstance(values, list | tuple):
             return convert(values)
@@ -86,7 +88,9 @@ class Examples:
                 yield Batch(x, pad([self.targets[i] for i in chosen], self.ignored)[0], lengths)
             else:  # one target a sequence; an empty sequence has no loss
                 empty = (lengths == 0).reshape(-1, *[1] * (self.targets.ndim - 1))
-                yield Batch(x, np.where(empty, np.array(self.ignored), self.targets[chosen]), lengths)
+                yield Batch(
+                    x, np.where(empty, np.array(self.ignored), self.targets[chosen]), lengths
+                )
 
 
 def fit(

@@ -48,7 +48,9 @@ class _Dense(Layer):
         return x.reshape(-1, x.shape[-1] if self._axes == 1 else x.shape[-1] * x.shape[-2])
 
     def __call__(self, x: ArrayLike, lengths: Any = None) -> Array:
-        return self._apply(floats(self.name, "x", x, self.dtype), self._pack(False, self._kernel))[0]
+        return self._apply(floats(self.name, "x", x, self.dtype), self._pack(False, self._kernel))[
+            0
+        ]
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None

@@ -17,7 +17,9 @@ def atomic(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".nnlite-{os.urandom(6).hex()}.part")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe: never replace it
+        if os.path.exists(path) and not os.path.isfile(
+            path
+        ):  # a device or a pipe: never replace it
             with open(path, "wb") as device:
                 yield device
             return

@@ -36,7 +36,7 @@ class Stream:
         y: Any = frames
         for stage in self._stages:
             y = stage(y)
-        return y  # type: ignore[no-any-return]
+        return y
 
 
 class Layer:

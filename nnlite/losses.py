@@ -59,9 +59,13 @@ def cross_entropy(
     index = integers(owner, "labels", labels, -1, classes - 1)
     if index.shape != z.shape[:-1]:
         hint = ". For one label a sequence, add LastStep()" * (index.ndim + 2 == z.ndim)
-        raise NnliteError(f"{owner}: labels must have shape {z.shape[:-1]}; got {index.shape}{hint}")
+        raise NnliteError(
+            f"{owner}: labels must have shape {z.shape[:-1]}; got {index.shape}{hint}"
+        )
     weights = None if class_weights is None else _weights(owner, class_weights, classes, z)
-    return _mean(kernels.engine(z.dtype).cross_entropy(z.reshape(-1, classes), index, weights), z.shape)
+    return _mean(
+        kernels.engine(z.dtype).cross_entropy(z.reshape(-1, classes), index, weights), z.shape
+    )
 
 
 def binary_cross_entropy(
@@ -75,7 +79,9 @@ def binary_cross_entropy(
     z = floats(owner, "logits", logits)
     t = _targets(owner, targets, z)
     if (outside := (t < 0) | (t > 1)).any():
-        raise NnliteError(f"{owner}: targets must be in 0..1, or NaN to ignore; got {t[outside][0]}")
+        raise NnliteError(
+            f"{owner}: targets must be in 0..1, or NaN to ignore; got {t[outside][0]}"
+        )
     w0, w1 = (1, 1) if class_weights is None else _weights(owner, class_weights, 2, z)
     return _mean(kernels.engine(z.dtype).binary_cross_entropy(z, t, w0, w1), z.shape)
 

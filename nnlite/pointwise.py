@@ -76,7 +76,9 @@ class Softmax(Layer):
         p = engine.softmax(x.reshape(-1, shape[-1]))
 
         def backward(dy: ArrayLike) -> Array:
-            return engine.softmax_backward(p, shaped(self.name, "dy", dy, shape, p.dtype)).reshape(shape)
+            return engine.softmax_backward(p, shaped(self.name, "dy", dy, shape, p.dtype)).reshape(
+                shape
+            )
 
         return p.reshape(shape), backward
 

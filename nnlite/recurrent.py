@@ -91,7 +91,7 @@ class Recurrent(Layer):
                 gradient = self._backward_layer(depth, parts, gradient, need_dx or depth > 0)
                 if undo_dropout:
                     gradient = undo_dropout(gradient)
-            return gradient  # type: ignore[no-any-return]
+            return gradient
 
         return y, backward
 
@@ -142,14 +142,19 @@ class Recurrent(Layer):
             if first and self.dropout:
                 y, undo_dropout = Dropout(self.dropout).forward(y, rng=rng)
             parts = [
-                [engine.Sweep(cells[first + d], B, T, m, steps, d == 1) for d in range(self.directions)]
+                [
+                    engine.Sweep(cells[first + d], B, T, m, steps, d == 1)
+                    for d in range(self.directions)
+                ]
                 for m in members
             ]
             y = self._forward_layer(parts, y, states[first:], taped)
             tape.append((parts, undo_dropout))
         return y, states, tape
 
-    def _forward_layer(self, parts: list[list[Sweep]], x: Array, states: Array, taped: bool) -> Array:
+    def _forward_layer(
+        self, parts: list[list[Sweep]], x: Array, states: Array, taped: bool
+    ) -> Array:
         y = kernels.engine(self.dtype).empty((*x.shape[:2], self.output_size))
 
         def run(sweeps: list[Sweep]) -> None:

@@ -64,7 +64,7 @@ class Sequential(Layer):
         y: Any = x
         for layer in self.layers:
             y = layer(y, lengths)
-        return y  # type: ignore[no-any-return]
+        return y
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None

@@ -151,7 +151,10 @@ def train(
                     history.best_epoch = epoch
                 else:
                     history.valid_loss.append(float(valid()))
-                    if best is None or history.valid_loss[-1] < history.valid_loss[history.best_epoch - 1]:
+                    if (
+                        best is None
+                        or history.valid_loss[-1] < history.valid_loss[history.best_epoch - 1]
+                    ):
                         history.best_epoch, best = epoch, model.state_dict()
                 if on_epoch:
                     on_epoch(history)

@@ -1,5 +1,6 @@
 """What every compiled variant of dsp.pxi offers."""
 
+from collections.abc import Hashable
 from typing import Protocol
 
 from nnlite.arrays import Array
@@ -27,7 +28,7 @@ class Analyzer:
     ): ...
     def apply(self, samples: Array, start: int, result: Array) -> None: ...
 
-class Dsp(Vector, Protocol):
+class Dsp(Vector, Hashable, Protocol):
     FFT: type[FFT]
     Filters: type[Filters]
     Analyzer: type[Analyzer]

@@ -112,7 +112,8 @@ cdef class Analyzer:
         self, real coefficient, cnp.ndarray window, size hop, FFT fft not None,
         Filters filters not None, real floor, Filters dct,
     ):
-        self.length, self.hop, self.coefficient, self.floor = count_of(window), hop, coefficient, floor
+        self.length, self.hop = count_of(window), hop
+        self.coefficient, self.floor = coefficient, floor
         if not 0 < self.length <= fft.N or not 0 < hop < 1 << 24 or filters.inputs != fft.M + 1:
             raise ValueError("the window, the hop, the FFT and the filters do not fit together")
         if dct is not None and dct.inputs != filters.outputs:
@@ -146,7 +147,8 @@ cdef class Analyzer:
         cdef real* x = reading(samples, n)
         cdef real* target = writing(result, count * width)
         cdef Block signal = allocate(span), bins = allocate((self.fft.M + 1) * LANES)
-        cdef Block work = allocate(max(padded(self.fft.N), self.filters.outputs + self.outputs) * LANES)
+        cdef size room = max(padded(self.fft.N), self.filters.outputs + self.outputs)
+        cdef Block work = allocate(room * LANES)  # the frames, and later the bands and cepstra
         cdef vec* bands = <vec*>work.data
         cdef vec* out = bands if self.dct is None else bands + self.filters.outputs
         with nogil:

@@ -9,13 +9,14 @@ cdef void softmax_rows(real* p, real* log_total, const real* z, size rows, size 
     cdef vec block[LANES]
     cdef real* lanes = <real*>block
     cdef vec top = splat(0), total = splat(0)
-    cdef size j, k, stage
+    cdef size j, k, stage, classes
     for stage in range(3):  # the maximum, which keeps exp in range; the sum; the quotients
         for j in range(vectors(C)):
+            classes = min(<size>LANES, C - j * LANES)
             if stage == 0 or C > LANES:
                 memset(block, 0, sizeof(block))
-                transpose(lanes, LANES, z + j * LANES, C, rows, min(<size>LANES, C - j * LANES), False)
-            for k in range(min(<size>LANES, C - j * LANES)):
+                transpose(lanes, LANES, z + j * LANES, C, rows, classes, False)
+            for k in range(classes):
                 if stage == 0:
                     top = block[k] if j + k == 0 else vmax(top, block[k])
                 elif stage == 1:
@@ -23,7 +24,7 @@ cdef void softmax_rows(real* p, real* log_total, const real* z, size rows, size 
                 else:
                     block[k] = exp(block[k] - top) / total
             if stage == 2:
-                transpose(p + j * LANES, C, lanes, LANES, min(<size>LANES, C - j * LANES), rows, False)
+                transpose(p + j * LANES, C, lanes, LANES, classes, rows, False)
     store(log_total, LANES, top + log(total))
 
 
@@ -87,7 +88,8 @@ def cross_entropy(cnp.ndarray z, cnp.ndarray labels, cnp.ndarray class_weights):
         mode = flush_subnormals()
         for r in range(rows):
             if r % LANES == 0:
-                softmax_rows(dz_data + r * C, log_total, z_data + r * C, min(<size>LANES, rows - r), C)
+                k = min(<size>LANES, rows - r)
+                softmax_rows(dz_data + r * C, log_total, z_data + r * C, k, C)
             w = 0
             if label[r] >= 0:
                 w = 1 if weights == NULL else weights[label[r]]

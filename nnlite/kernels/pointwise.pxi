@@ -119,7 +119,7 @@ def pool(cnp.ndarray x):
 
 
 def pool_backward(cnp.ndarray x, cnp.ndarray y, cnp.ndarray dy):
-    """Every band gets its share of the mean's gradient; the first at the maximum gets that one's."""
+    """All bands share the mean's gradient; the first at the maximum gets the maximum's."""
     cdef size rows = dim(x, 0), F = dim(x, 1), C = dim(x, 2), r, f, j
     cdef cnp.ndarray dx = empty_like(x)
     cdef real* x_data = reading(x, rows * F * C)

@@ -202,7 +202,8 @@ cdef class Sweep:
                 saved, d = <vec*>(run + (k + b) * record), <vec*>(dgates + (k + b) * row)
                 add_to(dh + b * Hp, dy.data + self.place(t, b) * dy.row, H)
                 if self.cell.G == 4:
-                    lstm_step_backward(d, <vec*>dh + b * n, <vec*>dc + b * n, saved, saved + 5 * n, n)
+                    lstm_step_backward(d, <vec*>dh + b * n, <vec*>dc + b * n, saved,
+                                       saved + 5 * n, n)
                 else:
                     gru_step_backward(d, <vec*>dh + b * n, saved, saved + 4 * n, n)
             # dh of the step before += dgates W_hh

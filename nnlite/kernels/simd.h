@@ -49,8 +49,9 @@ typedef uint32_t word;
 #endif
 
 #if LANES > 1
-/* Aligned like one real, so that a vec may be read at any address. */
-typedef real vec __attribute__((vector_size(BYTES), aligned(sizeof(real)), may_alias));
+/* Aligned like one real, so that a vec may be read at any address. Build with -fno-strict-aliasing:
+ * the may_alias attribute would make GCC keep the tile's sums in memory. */
+typedef real vec __attribute__((vector_size(BYTES), aligned(sizeof(real))));
 typedef word words __attribute__((vector_size(BYTES)));
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")

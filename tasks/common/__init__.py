@@ -1,0 +1,1 @@
+"""What the tasks share: readers, models, metrics, reports, plots and the command builder."""

@@ -1,0 +1,135 @@
+"""The `nnlite` command."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from itertools import count
+from pathlib import Path
+from typing import Any, NoReturn
+
+import nnlite
+from nnlite import NnliteError, modelfile
+from nnlite.errors import check_int
+
+from .common import plots, progress
+from .common.command import ABOUT, MODEL, Verb, add_options, option, usual_options
+from .common.model import TASKS, Interrupted, from_contents, load
+from .common.output import protect, show_records, show_report
+from .common.report import Report, fields, one_line
+
+
+class Parser(ArgumentParser):
+    """Reports a mistake in one line."""
+
+    def error(self, message: str) -> NoReturn:
+        raise NnliteError(f"{message}; see `{self.prog} --help`")
+
+
+def build_parser(first_word: str) -> Parser:
+    """The parser. Only the task that `first_word` names is imported, so that it starts fast."""
+    parser = Parser(prog="nnlite", description=nnlite.__doc__)
+    parser.add_argument("--version", action="version", version=f"nnlite {nnlite.__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def add(group: Any, name: str, about: str, run: Any) -> Any:
+        command = group.add_parser(name, help=about, description=about)
+        command.set_defaults(run=run)
+        return command
+
+    for task, about in TASKS.items():
+        verbs = add(commands, task, about, None).add_subparsers(metavar="VERB", required=True)
+        if task != first_word:
+            continue
+        for name, verb in import_module(f"nnlite.tasks.{task}.commands").VERBS.items():
+            command = add(verbs, name, ABOUT[name], partial(run_verb, task, name, verb))
+            add_options(command, usual_options(name, verb), verb.options)
+    which = option("task", nargs="?", default="vad", choices=TASKS, help="default: vad")
+    add_options(add(commands, "demo", "train and test on synthetic data, and plot", demo), [which])
+    add_options(add(commands, "info", "describe a model file", info), [MODEL])
+    return parser
+
+
+def run_verb(task: str, name: str, verb: Verb, args: Namespace) -> int:
+    """Run one of a task's four verbs. Returns the exit status."""
+    if "model" in args:
+        args.model = load(args.model, task)
+    if name == "predict":
+        return show_records(verb.run(args), args)
+    try:
+        result = verb.run(args)
+    except Interrupted as stop:
+        if name == "train":
+            paths = (Path(args.output).with_suffix(f".interrupted{n or ''}.npz") for n in count())
+            stop.model.save(path := next(path for path in paths if not path.exists()))
+            progress.warn(f"interrupted; the best model so far is saved as {path}")
+        raise
+    if name != "evaluate":
+        result.save(args.output)
+        progress.say(f"saved {args.output}")
+    return show_report(result.report if name == "train" else result, args)
+
+
+def demo(args: Namespace) -> int:
+    """Run a task's demonstration, and save its plot."""
+    args.plot = args.plot or f"nnlite-demo-{args.task}.png"
+    return show_report(import_module(f"nnlite.tasks.{args.task}").demo(args.seed), args)
+
+
+def info(args: Namespace) -> int:
+    """Describe a model file."""
+    contents = modelfile.read(args.model)
+    net = contents.net
+    facts = {"task": None, "parameters": net.num_params}
+    if contents.task:
+        facts = from_contents(args.model, contents).describe()
+    return show_report(Report(facts | {"network": repr(net)}, f"{fields(facts)}\n{net!r}"), args)
+
+
+def prepare(args: Namespace) -> None:
+    """Apply the options that every command has, and check the outputs before any work is done."""
+    progress.verbose = not args.quiet
+    check_int("nnlite", "--seed", args.seed, 0)
+    if args.threads is not None:
+        nnlite.set_num_threads(check_int("nnlite", "--threads", args.threads, 1, 256))
+    values = [
+        v for value in vars(args).values() for v in (value if type(value) is list else [value])
+    ]
+    inputs = [value for value in values if isinstance(value, Path)]
+    if target := getattr(args, "output", None):
+        protect(target, inputs, folder="csv" not in args and "paper" not in args)
+    if args.plot:
+        plots.check_path(args.plot)
+        protect(args.plot, inputs)
+        if target and Path(target).resolve() == Path(args.plot).resolve():
+            raise NnliteError(f"{target}: -o and --plot name the same file; name two")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0, 1 if some files failed, 2 for a mistake, 130 after Ctrl-C."""
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        args = build_parser(words[0]).parse_args(words)
+        prepare(args)
+        status: int = args.run(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (NnliteError, OSError, ModuleNotFoundError) as error:
+        progress.warn(one_line(str(error)))
+    except MemoryError:
+        progress.warn("out of memory; use less data or a smaller model")
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        progress.verbose = None
+    return 2

@@ -1,0 +1,100 @@
+"""Running one function over many inputs, on any `concurrent.futures.Executor`."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from nnlite import NnliteError, get_num_threads, threads
+from nnlite.files import PathLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_order(
+    function: Callable[[Item], Result], items: Sequence[Item], executor: Executor | None = None
+) -> Iterator[Result]:
+    """`function` of each item, in the items' order; by default on nnlite's own threads.
+
+    For an executor with other processes, `function` and the items must pickle: use
+    `functools.partial` of a module's function. After Ctrl-C, work not yet started is dropped.
+    """
+    ahead = 1024 if executor else min(get_num_threads(), len(items))
+    if ahead <= 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append((executor or threads.pool()).submit(function, item))
+            if len(pending) == ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _attempt(function: Callable[[Item], Result], item: Item) -> Result | NnliteError:
+    try:
+        return function(item)
+    except NnliteError as error:
+        return error
+
+
+def each_file(
+    function: Callable[[Path], Result],
+    paths: Sequence[Path],
+    failures: list[NnliteError] | None = None,
+    executor: Executor | None = None,
+) -> Iterator[tuple[Path, Result]]:
+    """Each path with its result, in order. Given a list of `failures`, a file's error goes there
+    and the others go on; without one, or for a single file, it is raised."""
+    results = in_order(partial(_attempt, function), paths, executor)
+    for path, result in zip(paths, results, strict=True):
+        if not isinstance(result, NnliteError):
+            yield path, result
+        elif failures is None or len(paths) == 1:
+            raise result
+        else:
+            failures.append(result)
+
+
+def find_files(
+    inputs: PathLike | Iterable[PathLike], suffixes: Sequence[str], kind: str
+) -> list[Path]:
+    """Files as they are named, and those with one of `suffixes` at any depth of a folder, sorted.
+
+    Hidden files and folders, such as .DS_Store and ._x.wav, are passed over.
+    """
+    found = []
+    for path in map(
+        Path, [inputs] if isinstance(inputs, str) or not isinstance(inputs, Iterable) else inputs
+    ):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        inside = sorted(file for file in _walk(path, set()) if file.suffix.lower() in suffixes)
+        if not inside:
+            raise NnliteError(
+                f"{path}: it holds no {kind} ({', '.join(suffixes[:4])}, ...); check the path"
+            )
+        found += inside
+    return found
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Follows links to folders, each once."""
+    if folder.resolve() not in seen:
+        seen.add(folder.resolve())
+        for path in sorted(folder.iterdir()):
+            if not path.name.startswith((".", "__MACOSX")):
+                yield from _walk(path, seen) if path.is_dir() else [path]

@@ -1,0 +1,181 @@
+"""Timed labels beside a recording: Audacity exports, Raven tables and JSON."""
+
+from __future__ import annotations
+
+import csv
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nnlite import NnliteError
+from nnlite.files import PathLike
+
+from .report import one_line
+from .tables import parse_table
+from .text import key, number, read_text
+
+#: Spans with this label limit training and scoring to themselves.
+REVIEWED = "reviewed"
+STARTS = ("start", "begin time (s)", "begin", "onset", "start time", "start (s)")
+ENDS = ("end", "end time (s)", "stop", "offset", "end time", "end (s)")
+TEXTS = ("label", "annotation", "text", "species", "class", "type", "name")
+RAVEN_OWN = re.compile(r"selection|view|channel|.*\((s|hz|db.*)\)|(begin|end) (file|path)")
+RAVEN_NAME = re.compile(r"\.table\.\d+\.selections\.txt$|\.selections\.txt$")
+SUFFIXES = (".txt", ".json", ".csv", ".tsv")
+
+
+class Span(NamedTuple):
+    """A labelled stretch, in seconds. A point label has start == end."""
+
+    start: float
+    end: float
+    label: str = ""
+
+
+def find_labels(recordings: Sequence[Path]) -> dict[Path, Path | None]:
+    """Each recording's label file, or None. For NAME.wav it is NAME.txt, .json, .csv or .tsv, or
+    NAME.Table.1.selections.txt, in any letter case; NAME may keep its .wav."""
+    index: defaultdict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for folder in {path.parent for path in recordings if path.parent.is_dir()}:
+        for file in sorted(folder.iterdir()):
+            if file.suffix.lower() in SUFFIXES:
+                index[folder, RAVEN_NAME.sub(".txt", file.name.lower()).rpartition(".")[0]].append(
+                    file
+                )
+    found = {}
+    for path in recordings:
+        files = index[path.parent, path.name.lower()] or index[path.parent, path.stem.lower()]
+        files = [file for file in files if file.name.startswith(path.stem)] or files
+        if len(files) > 1:
+            raise NnliteError(
+                f"{path}: it has {len(files)} label files ({', '.join(f.name for f in files)}); keep one"
+            )
+        found[path] = files[0] if files else None
+    return found
+
+
+def read_labels(
+    path: PathLike, encoding: str | None = None, seconds: float = math.inf
+) -> list[Span]:
+    """A label file's spans, sorted, each once. One that starts past `seconds` is an error."""
+    path, spans = Path(path), set()
+    text = read_text(path, encoding)
+    if not text.strip():
+        return []
+    for place, start, end, label in (_json if path.suffix.lower() == ".json" else _text)(
+        path, text
+    ):
+        times = [number(value) if isinstance(value, str) else value for value in (start, end)]
+        if not all(type(time) in (int, float) and abs(time) < 1e9 for time in times):
+            raise NnliteError(
+                f"{path}, {place}: start and end must be seconds, such as 1.25; "
+                f"got {str(start)[:40]!r} and {str(end)[:40]!r}"
+            )
+        span = Span(
+            float(times[0] or 0), float(times[1] or 0), str("" if label is None else label).strip()
+        )
+        if span.end < max(span.start, 0):
+            raise NnliteError(
+                f"{path}, {place}: the label runs from {span.start:g} to {span.end:g} s; "
+                "give the start and then the end, not a duration"
+            )
+        if span.start > seconds + 0.05:
+            raise NnliteError(
+                f"{path}, {place}: the label starts at {span.start:g} s and the recording ends at "
+                f"{seconds:.2f} s; check that the times are seconds and belong to this recording"
+            )
+        spans.add(span._replace(start=max(span.start, 0.0)))
+    return sorted(spans)
+
+
+Entry = tuple[str, Any, Any, Any]  # where it stands, start, end, label
+
+
+def _text(path: Path, text: str) -> Iterator[Entry]:
+    """Audacity's rows, or any table whose header names a start and an end."""
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"')]
+    lines = [(n, line) for n, line in lines if line.lstrip(' "')[0] not in "\\#"]
+    first = next(
+        (i for i, (_, line) in enumerate(lines) if number(_cells(line)[0]) is not None), len(lines)
+    )
+    above = {key(cell) for _, line in lines[: first + 5] for cell in _cells(line)}
+    if above & set(STARTS) and above & set(ENDS):
+        yield from _table(path, text)
+        return
+    # Lines above the first label are a title, unless they look like a mistyped label.
+    titles = 0
+    while first < len(lines) and titles < first and not _has_time(lines[titles][1]):
+        titles += 1
+    for n, line in lines[titles:]:
+        start, end, *rest = _cells(line)
+        yield f"line {n}", start, end, " ".join(rest)
+
+
+def _has_time(line: str) -> bool:
+    cells = _cells(line)
+    return number(cells[1]) is not None or bool(
+        re.fullmatch(r"\W?\d[\d:.,]*\s?\w{0,3}", cells[0]) and cells[1]
+    )
+
+
+def _cells(line: str) -> list[str]:
+    """At least two cells. The separator is the first that gives two numbers, or else that occurs."""
+    splits = [
+        [
+            cell.strip()
+            for cell in next(
+                csv.reader([line.strip()[:10_000]], delimiter=mark, skipinitialspace=True)
+            )
+        ]
+        for mark in "\t;| ,"
+        if mark in line
+    ]
+    splits = [cells for cells in splits if len(cells) > 1]
+    timed = [cells for cells in splits if None not in map(number, cells[:2])]
+    spaced = [cells for cells in splits if key(cells[0]) in (*STARTS, *TEXTS, "selection")]
+    return (timed or spaced or splits or [[line.strip(), ""]])[0]
+
+
+def _table(path: Path, text: str) -> Iterator[Entry]:
+    table = parse_table(path, text)
+    names = [key(column) for column in table.columns]
+    others = [name for name in names if name not in STARTS + ENDS and not RAVEN_OWN.fullmatch(name)]
+    start, end, label = (_first(choices, names) for choices in (STARTS, ENDS, (*TEXTS, *others)))
+    for line, row in zip(table.lines, table.rows, strict=True):
+        cells = dict(zip(names, row, strict=True))
+        yield f"line {line}", cells.get(start), cells.get(end), cells.get(label)
+
+
+def _first(choices: Iterable[str], present: Iterable[str]) -> str:
+    return next((name for name in choices if name in present), "")
+
+
+def _json(path: Path, text: str) -> Iterator[Entry]:
+    """A list, or an object with one list, of {"start", "end", "label"} or [start, end, label]."""
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise NnliteError(f"{path}: this is not valid JSON ({error}); correct it there") from None
+    if isinstance(items, dict):
+        lists = [value for value in items.values() if isinstance(value, list)]
+        items = lists[0] if len(lists) == 1 else [items]
+    for n, item in enumerate(items if isinstance(items, list) else [items], 1):
+        named = {key(name): value for name, value in item.items()} if isinstance(item, dict) else {}
+        if isinstance(item, list) and len(item) in (2, 3):
+            yield f"item {n}", item[0], item[1], item[2] if len(item) == 3 else ""
+        elif (start := _first(STARTS, named)) and (end := _first(ENDS, named)):
+            yield f"item {n}", named[start], named[end], named.get(_first(TEXTS, named))
+        else:
+            raise NnliteError(
+                f'{path}, item {n}: a label must look like {{"start": 1.5, "end": 2.0, "label": '
+                '"call"} or [1.5, 2.0, "call"], in one list'
+            )
+
+
+def audacity_line(start: float, end: float, label: str) -> str:
+    """One row of a label file that Audacity imports."""
+    return f"{start:.6f}\t{end:.6f}\t{one_line(label)}"

@@ -1,0 +1,116 @@
+"""Scores. All are fractions in 0..1, or NaN where the data cannot give them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnlite.arrays import Array
+
+from .report import table
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def ratio(part: float, whole: float) -> float:
+    """part / whole, or NaN of nothing."""
+    return float(part / whole) if whole else float("nan")
+
+
+def auc(truth: ArrayLike, scores: ArrayLike) -> float:
+    """The area under the ROC curve: how often a positive outscores a negative; ties count half."""
+    positive, values = np.asarray(truth, bool), np.asarray(scores)
+    hits, misses = np.sort(values[positive]), np.sort(values[~positive])
+    below = sum(np.searchsorted(misses, hits, side).sum() for side in ("left", "right"))
+    return ratio(below / 2, len(hits) * len(misses))
+
+
+def roc(truth: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
+    """The false and true positive rates as the threshold falls, at up to 1,000 points."""
+    positive, values = np.asarray(truth, bool), np.asarray(scores)
+    thresholds = np.r_[np.inf, np.quantile(values, np.linspace(1, 0, 999))]
+    false, true = (
+        np.array(1 - np.searchsorted(np.sort(part), thresholds) / max(len(part), 1))
+        for part in (values[~positive], values[positive])
+    )
+    return false, true
+
+
+def precision_recall(hits: float, found: float, true: float) -> dict[str, float]:
+    """Precision, recall and F1 of `found` things, of which `hits` are among `true` ones."""
+    return {
+        "precision": ratio(hits, found),
+        "recall": ratio(hits, true),
+        "f1": ratio(2 * hits, found + true),
+    }
+
+
+def confusion(truth: ArrayLike, predicted: ArrayLike, classes: int) -> Array:
+    """Counts (classes, classes) of true (rows) against predicted (columns) class numbers."""
+    pairs = np.asarray(truth, np.intp) * classes + np.asarray(predicted, np.intp)
+    return np.bincount(pairs.ravel(), minlength=classes**2).reshape(classes, classes)
+
+
+def classification(truth: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> dict[str, Any]:
+    """accuracy, f1 (the mean over classes), weighted_f1, per_class, classes and confusion."""
+    counts = confusion(truth, predicted, len(names))
+    support, found = counts.sum(axis=1), counts.sum(axis=0)
+    per_class = {
+        name: precision_recall(counts[i, i], found[i], support[i]) | {"count": int(support[i])}
+        for i, name in enumerate(names)
+    }
+    f1 = np.nan_to_num([scores["f1"] for scores in per_class.values()])
+    return {
+        "accuracy": ratio(np.trace(counts), support.sum()),
+        "f1": ratio(f1.sum(), int(np.count_nonzero(support + found))),
+        "weighted_f1": ratio(f1 @ support, support.sum()),
+        "per_class": per_class,
+        "classes": list(names),
+        "confusion": counts,
+    }
+
+
+def headline(scores: Mapping[str, Any]) -> dict[str, float]:
+    """The three summary figures of a `classification`."""
+    return {name: scores[name] for name in ("accuracy", "f1", "weighted_f1")}
+
+
+def classification_text(
+    scores: Mapping[str, Any], baselines: Mapping[str, Mapping[str, Any]]
+) -> str:
+    """A `classification` as three tables: beside its baselines, per class, and the confusions."""
+    names = scores["classes"]
+    methods = [
+        {"method": name, **headline(s)} for name, s in {"model": scores, **baselines}.items()
+    ]
+    classes = [{"class": name, **row} for name, row in scores["per_class"].items()]
+    confusions = [
+        {"true \\ predicted": name, **dict(zip(names, row, strict=True))}
+        for name, row in zip(names, scores["confusion"], strict=True)
+    ]
+    return "\n\n".join(map(table, (methods, classes, confusions)))
+
+
+def wilson(hits: float, trials: float) -> tuple[float, float]:
+    """Wilson's 95% confidence interval for a proportion."""
+    z2 = 1.959964**2
+    centre = (hits + z2 / 2) / (trials + z2)
+    spread = np.sqrt(z2 * (hits * (trials - hits) / max(trials, 1) + z2 / 4)) / (trials + z2)
+    return max(0.0, float(centre - spread)), min(1.0, float(centre + spread))
+
+
+def matched_events(truth: Array, found: Array) -> int:
+    """How many true and found events, each (count, 2) and sorted, pair off by overlap."""
+    i = j = hits = 0
+    true, seen = truth.tolist(), found.tolist()
+    while i < len(true) and j < len(seen):
+        if seen[j][1] <= true[i][0]:
+            j += 1
+        elif true[i][1] <= seen[j][0]:
+            i += 1
+        else:
+            i, j, hits = i + 1, j + 1, hits + 1
+    return hits
