@@ -72,7 +72,7 @@ def apply_filterbank(power: ArrayLike, filters: ArrayLike) -> Array:
     matrix = floats("apply_filterbank", "filters", filters, rows.dtype)
     if matrix.shape[1:] != rows.shape[1:]:
         raise NnliteError(
-            f"apply_filterbank: filters must have shape (bands, {rows.shape[1]}); got {matrix.shape}"
+            f"apply_filterbank: filters must be (bands, {rows.shape[1]}); got {matrix.shape}"
         )
     return compiled(rows.dtype).Filters(matrix).apply(rows).reshape(*leading, len(matrix))
 

@@ -1,1 +1,1 @@
-"""The kernels' equations in plain NumPy, written to be read. The kernels are tested against them."""
+"""The kernels' equations in plain NumPy, written to be read. The kernels are checked by them."""

@@ -28,7 +28,11 @@ NEED_CONVERTING = [".m4a", ".aac", ".mp4", ".3gp", ".amr", ".wma", ".webm", ".mo
 CODECS = {0x50: "MPEG", 0xFF: "AAC", 0x161: "WMA", 0x2000: "AC-3", 0x22: "TrueSpeech"}
 PCM_FORMATS = {"s16": "<i2", "s32": "<i4", "u8": "u1", "f32": "<f4"}
 BLOCK = 1 << 17  # samples, over all channels, that are read at a time
-RATES = (1000, 768_000)
+
+
+def check_rate(owner: str, rate: float) -> float:
+    """A sample rate in Hz, within the range that is supported."""
+    return check_real(owner, "the sample rate in Hz", rate, 1000, 768_000)
 
 
 def find_audio(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -41,7 +45,7 @@ class Resampler:
 
     def __init__(self, rate: float, target: float) -> None:
         self._stream = None
-        if check_real("audio", "the sample rate in Hz", rate, *RATES) != target:
+        if check_rate("audio", rate) != target:
             import soxr
 
             self._stream = soxr.ResampleStream(rate, target, 1)
@@ -59,7 +63,7 @@ class Resampler:
 
 
 def mono(owner: str, samples: ArrayLike, seen: int = 0) -> Array:
-    """(samples,) or (samples, channels), of floats or integer PCM, as the channels' float32 mean."""
+    """(samples,) or (samples, channels), floats or integer PCM, as the channels' float32 mean."""
     array = full_scale(owner, samples)
     if array.ndim == 2 and 0 < len(array) <= 8 and array.shape[1] > 64:
         raise NnliteError(f"{owner}: samples must be (samples, channels); transpose {array.shape}")
@@ -89,7 +93,7 @@ class Recording:
         with self._open() as file:
             self.rate: int = file.samplerate
             self.seconds: float = file.frames / self.rate
-        check_real(str(path), "the sample rate in Hz", self.rate, *RATES)
+        check_rate(str(path), self.rate)
 
     def _open(self) -> Any:
         import soundfile
@@ -137,7 +141,7 @@ class Recording:
         self.seconds = seen / self.rate
 
     def save_clip(self, path: PathLike, start: float, end: float) -> None:
-        """Write the stretch from `start` to `end` seconds as a WAV, at its own rate and channels."""
+        """Write the stretch from `start` to `end` seconds as a WAV, in its rate and channels."""
         with self._open() as file:
             first = min(round(start * self.rate), file.frames)
             file.seek(first)

@@ -52,7 +52,7 @@ def find_labels(recordings: Sequence[Path]) -> dict[Path, Path | None]:
         files = [file for file in files if file.name.startswith(path.stem)] or files
         if len(files) > 1:
             raise NnliteError(
-                f"{path}: it has {len(files)} label files ({', '.join(f.name for f in files)}); keep one"
+                f"{path}: both {files[0].name} and {files[1].name} could be its labels; keep one"
             )
         found[path] = files[0] if files else None
     return found
@@ -69,14 +69,14 @@ def read_labels(
     for place, start, end, label in (_json if path.suffix.lower() == ".json" else _text)(
         path, text
     ):
-        times = [number(value) if isinstance(value, str) else value for value in (start, end)]
+        times: list[Any] = [number(value) if isinstance(value, str) else value for value in (start, end)]
         if not all(type(time) in (int, float) and abs(time) < 1e9 for time in times):
             raise NnliteError(
                 f"{path}, {place}: start and end must be seconds, such as 1.25; "
                 f"got {str(start)[:40]!r} and {str(end)[:40]!r}"
             )
         span = Span(
-            float(times[0] or 0), float(times[1] or 0), str("" if label is None else label).strip()
+            float(times[0]), float(times[1]), str("" if label is None else label).strip()
         )
         if span.end < max(span.start, 0):
             raise NnliteError(
@@ -123,7 +123,7 @@ def _has_time(line: str) -> bool:
 
 
 def _cells(line: str) -> list[str]:
-    """At least two cells. The separator is the first that gives two numbers, or else that occurs."""
+    """At least two cells. The separator is the first that gives two numbers, if any does."""
     splits = [
         [
             cell.strip()
