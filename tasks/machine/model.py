@@ -1,0 +1,143 @@
+"""The model: samples to frames, frames to windows, windows to a timeline of classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnlite import Layer, NnliteError, Softmax
+from nnlite.arrays import Array
+from nnlite.errors import check_choice, check_int, check_real
+
+from ..common import progress
+from ..common.labels import Span
+from ..common.model import TaskModel
+from ..common.sources import Signal, Source
+from .features import CROSSINGS, DEAD, MAGNITUDE, Features
+from .gate import MARGIN, Gate
+from .smoothing import Window, stretches
+from .states import STATES
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+MAX_SMOOTH = 600
+
+
+class Model(TaskModel):
+    """Tells a machine's classes apart by sound. `net` maps a window's input (batch, frames,
+    features) to logits (batch, classes), from a zero state each time.
+
+    settings: `classes`; `states`, each class's state where it has one; `features`, see
+    `Features`; `gate`, see `Gate`, or None; `smooth`, in seconds; and `baselines`.
+    """
+
+    task = "machine"
+
+    def __init__(
+        self, net: Layer, settings: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
+    ) -> None:
+        super().__init__(net, settings, arrays)
+        self.classes = [str(name) for name in settings["classes"]]
+        self.states: dict[str, str] = dict(settings["states"])
+        self.features = Features.from_settings(settings["features"])
+        self.rate = self.features.rate
+        self.smooth = check_real("machine", "smooth", settings["smooth"], 0, MAX_SMOOTH)
+        self.gate = Gate(**settings["gate"]) if settings["gate"] else None
+        for state in self.states.values():
+            check_choice("machine", "a state", state, STATES)
+        if self.gate:
+            check_int("machine", "the gate's class", self.gate.label, 0, len(self.classes) - 1)
+            check_real("machine", "the gate's limits", self.gate.magnitude + self.gate.crossings)
+        trial = np.concatenate(list(self.features.rows([np.zeros(self.rate // 8, np.float32)])))
+        if net(self.features.inputs(trial)[None]).shape != (1, len(self.classes)):
+            raise NnliteError("its network does not give one score for each class; retrain it")
+
+    def timeline(self, samples: ArrayLike, rate: float, smooth: float | None = None) -> list[Span]:
+        """(start, end, label) in seconds, covering samples (samples,) or (samples, channels) at
+        `rate` Hz. An excursion of under `smooth` seconds is left out; default: the model's."""
+        return list(self.stretches(self.windows(Signal(samples, rate)), smooth))
+
+    def scores(self, samples: ArrayLike, rate: float) -> tuple[Array, Array]:
+        """Each window's centre (windows,) in seconds, and its probabilities (windows, classes)
+        before smoothing; NaN in digital silence."""
+        windows = list(self.windows(Signal(samples, rate)))
+        p = [window.p or [np.nan] * len(self.classes) for window in windows]
+        centres = [(window.start + window.end) / 2 for window in windows]
+        return np.array(centres), np.reshape(p, (-1, len(self.classes)))
+
+    def stretches(self, windows: Iterable[Window], smooth: float | None = None) -> Iterator[Span]:
+        """Smooth `windows` into (start, end, label), each given as soon as it is sure."""
+        smooth = self.smooth if smooth is None else smooth
+        check_real("machine", "--smooth, in seconds,", smooth, 0, MAX_SMOOTH)
+        return stretches(windows, self.classes, smooth, self.features.window * self.features.hop)
+
+    def windows(self, source: Source) -> Iterator[Window]:
+        """The decisions for a source, in bounded memory. They cover it without a gap: the last
+        window takes in a remainder of under half a window."""
+        size, hop = self.features.window, self.features.hop
+        if (own := getattr(source, "rate", None) or self.rate) < 0.95 * self.rate:
+            progress.warn(
+                f"{source.path}: at {own:g} Hz it lacks the top of the band that the model knows; "
+                f"one trained with --rate {own:g} will do better"
+            )
+        judge, held, count, latest = _Judge(self), None, 0, None
+        for rows in self.features.rows(source.blocks(self.rate)):
+            held = rows if held is None else np.concatenate([held, rows])
+            whole = len(held) // size * size
+            for verdict in judge(held[:whole].reshape(-1, size, held.shape[1])):
+                if latest:
+                    yield latest
+                start, count = count * size * hop, count + 1
+                latest = Window(start, count * size * hop, *verdict)
+            held = held[whole:]
+        if held is not None and len(held) >= (size / 2 if latest else 1):
+            if latest:
+                yield latest
+            latest = Window(count * size * hop, 0.0, *judge(held[None])[0])
+        if source.seconds:
+            yield (latest or Window(0.0, 0.0, None))._replace(end=source.seconds)
+
+
+class _Judge:
+    """Decides one signal's windows in turn: digital silence, then the gate, then the network."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._softmax = model, Softmax()
+        self._ceiling = 0.0  # the magnitude up to which the network has confirmed the gate
+
+    def __call__(self, rows: Array) -> list[tuple[list[float] | None, float, bool]]:
+        """Rows (windows, frames, columns) to each window's `p`, `magnitude` and `skipped`."""
+        if not len(rows):
+            return []
+        gate, alive = self._model.gate, rows[..., MAGNITUDE] >= DEAD
+        lengths = alive.sum(axis=1)
+        magnitude, crossings = (
+            rows[..., column].sum(axis=1) / np.maximum(lengths, 1)
+            for column in (MAGNITUDE, CROSSINGS)
+        )
+        if not alive.all():  # the network hears the living frames alone, so move them to the front
+            rows = np.take_along_axis(rows, np.argsort(~alive, 1, kind="stable")[..., None], 1)
+        heard = 2 * lengths > rows.shape[1]
+        quiet = gate.quiet(magnitude, crossings) if gate else np.zeros(len(rows), bool)
+        loud = iter(self._network(rows, lengths, heard & ~quiet))
+        verdicts = []
+        for i, level in enumerate(magnitude.tolist()):
+            p, skipped = None, False
+            if not (gate and heard[i] and quiet[i]):
+                p, self._ceiling = next(loud) if heard[i] else None, 0.0
+            elif skipped := not gate.confirm or level <= self._ceiling:
+                p = [float(c == gate.label) for c in range(len(self._model.classes))]
+            else:
+                (p,) = self._network(rows, lengths, np.arange(len(rows)) == i)
+                self._ceiling = MARGIN * level * (p.index(max(p)) == gate.label)
+            verdicts.append((p, level, skipped))
+        return verdicts
+
+    def _network(self, rows: Array, lengths: Array, chosen: Array) -> list[list[float]]:
+        if not chosen.any():
+            return []
+        x = self._model.features.inputs(rows[chosen])
+        return self._softmax(self._model.net(x, lengths[chosen])).tolist()

@@ -1,0 +1,56 @@
+"""Which classes count as working, idle or stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from nnlite import NnliteError
+
+from ..common.text import key
+
+STATES = ("working", "idle", "stopped")
+UNKNOWN = "unknown"  # digital silence: both a label and a state
+#: Class names that say their state.
+NAMES = {
+    "working": ("working", "work", "作业", "正常作业", "工作"),
+    "idle": ("idle", "idling", "standby", "怠速"),
+    "stopped": ("stopped", "stop", "off", "background", "silence", "停止"),
+}
+States = Mapping[str, Sequence[str]]
+
+
+def assign(
+    classes: Sequence[str], states: States | None = None, saved: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """The state of each class that has one: by `states`, else as `saved`, else by its name.
+
+    `states` is as {"idle": ["sleeping", "waiting"]}. If it leaves only "working" without a
+    class, the remaining classes are working.
+    """
+    found = {name: state for name in classes for state in STATES if key(name) in NAMES[state]}
+    found |= saved or {}
+    spelt, chosen = {key(name): name for name in classes}, dict[str, str]()
+    for state, names in (states or {}).items():
+        if key(state) not in STATES:
+            raise NnliteError(f"--state: {state!r} is no state; use working, idle or stopped")
+        for name in [names] if isinstance(names, str) else names:
+            if key(name) not in spelt:
+                raise NnliteError(
+                    f"--state: there is no class {name!r}; choose from {', '.join(classes)}"
+                )
+            if chosen.setdefault(spelt[key(name)], key(state)) != key(state):
+                raise NnliteError(f"--state: {name!r} is given two states; keep one")
+    found |= chosen
+    if states and set(found.values()) == {"idle", "stopped"}:
+        found = dict.fromkeys(classes, "working") | found
+    return {name: found[name] for name in classes if name in found}
+
+
+def missing_states(classes: Sequence[str], states: Mapping[str, str]) -> str:
+    """A sentence on the classes without a state, or "" if all have one."""
+    if not (left := [name for name in classes if name not in states]):
+        return ""
+    return (
+        f"Utilisation needs a state for {', '.join(left)}: add --state working=A,B, "
+        "and likewise idle and stopped."
+    )
