@@ -4,18 +4,32 @@ from __future__ import annotations
 
 import csv
 import io
+import math
+import re
+import unicodedata
+import warnings
 import zipfile
+import zlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
+from .numerals import decimal_mark, mark_by_size, readings
 from .text import key, read_text, unreadable
 
 DELIMITERS = "\t;,|"  # on a tie the earlier wins, since commas may be decimal ones
+MAX_CELLS = 20_000_000
+UNITS = re.compile(r"[(\[].*[)\]]|units?|[cm]?m|in|inch(es)?|kg|lbs?|m?s|°|%|-|", re.IGNORECASE)
+SUMMARY = re.compile(
+    r"((grand )?totals?|summe|sum|mean|average|median|sd|std|min|max|合计|总计|平均值?|标准差):?|```",
+    re.IGNORECASE,
+)
 Line = tuple[int, list[str]]
 
 
@@ -39,16 +53,58 @@ class Table:
             )
         return next(iter(exact or found), None)
 
+    def index(self, name: str) -> int:
+        """The index of the column of that name, which must be there."""
+        if (index := self.find(name)) is None:
+            from difflib import SequenceMatcher
+
+            names = self.columns
+            if len(names) > 30:  # the likeliest first
+                names = sorted(
+                    names, key=lambda n: -SequenceMatcher(None, key(n), key(name)).ratio()
+                )
+                names = [*names[:10], "..."]
+            raise NnliteError(
+                f"{self.path}: there is no column {name!r}; it has {', '.join(names)}"
+            )
+        return index
+
     def column(self, name: str) -> list[str]:
         """The cells of the column of that name."""
-        if (index := self.find(name)) is None:
-            shown = ", ".join(self.columns[:30]) + ", ..." * (len(self.columns) > 30)
-            raise NnliteError(f"{self.path}: there is no column {name!r}; it has {shown}")
+        index = self.index(name)
         return [row[index] for row in self.rows]
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark that the first rows show, or None if they show both or neither."""
+        return decimal_mark([readings(c) for c in {c for row in self.rows[:200] for c in row}])
+
+    def numbers(self, name: str, decimal: str | None = None) -> list[float]:
+        """The column of that name as numbers, with NaN for a cell that spells none.
+
+        A cell such as 1,234 is read with the mark `decimal`, or else the one that its column
+        shows, or else the table. If none does, it is an error.
+        """
+        cells = self.column(name)
+        read = {cell: readings(cell) for cell in dict.fromkeys(cells)}
+        mark = "."
+        if doubt := next((cell for cell, r in read.items() if len(set(r.values())) == 2), None):
+            shown = decimal_mark(read.values()) or mark_by_size(read.values()) or self.decimal
+            usual = "." if self.delimiter == "," and "." in doubt else ""
+            if not (mark := decimal or shown or usual):
+                small, large = sorted(read[doubt].values(), key=abs)
+                raise NnliteError(
+                    f"{self.path}, line {self.lines[cells.index(doubt)]}: {doubt!r} under {name!r} "
+                    f"may be {small:g} or {large:g}; save the table without thousands separators, "
+                    "or give --decimal point or --decimal comma"
+                )
+        value = {cell: r.get(mark, next(iter(r.values()), math.nan)) for cell, r in read.items()}
+        return [value[cell] for cell in cells]
 
 
 def read_table(path: PathLike, encoding: str | None = None) -> Table:
-    """Read a table with a header. Titles above the header and empty rows are passed over."""
+    """Read a table with a header. Titles, empty rows, a row of units below the header and
+    totals below the data are passed over."""
     path = Path(path)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return _with_header(path, _sheet(path), ",")
@@ -62,11 +118,15 @@ def read_table(path: PathLike, encoding: str | None = None) -> Table:
 def parse_table(path: Path, text: str) -> Table:
     """The table that `text`, read from `path`, holds."""
     delimiter = max(DELIMITERS, key=lambda candidate: _regular_rows(text[:500_000], candidate))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    _check_size(path, text.count(delimiter) + text.count("\n"))
+    source = io.StringIO(text).readlines()
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     lines: list[Line] = []
     start = 1
     try:
         for cells in reader:
+            if reader.line_num > start:  # a stray quote must not swallow the rows below it
+                next(csv.reader(source[start - 1 : reader.line_num], reader.dialect, strict=True))
             lines.append((start, cells))
             start = reader.line_num + 1
     except csv.Error as error:
@@ -85,34 +145,90 @@ def _regular_rows(text: str, delimiter: str) -> int:
         return 0
 
 
+def _check_size(path: Path, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise NnliteError(f"{path}: a table may hold {MAX_CELLS:,} cells; split it")
+
+
 def _sheet(path: Path) -> list[Line]:
-    """The first sheet's rows."""
+    """The rows of the first visible sheet that holds more than a cover's notes."""
     try:
         import openpyxl
     except ImportError:
         raise NnliteError(f"{path}: .xlsx needs openpyxl; install it, or save as CSV") from None
     try:
-        with path.open("rb") as file:
-            sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
-            sheet.reset_dimensions()
-            rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            return [(n, ["" if v is None else str(v) for v in row]) for n, row in rows]
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
+            first: list[Line] = []
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                if sheet.sheet_state == "visible":
+                    sheet.reset_dimensions()
+                    lines = _sheet_lines(path, sheet.iter_rows(values_only=True))
+                    if sum(sum(map(bool, cells)) > 1 for _, cells in lines) > 1:
+                        return lines
+                    first = first or lines
+            return first
     except OSError as error:
         raise unreadable(path, error) from None
-    except (zipfile.BadZipFile, LookupError, ValueError, SyntaxError) as error:
+    except NnliteError:
+        raise
+    except (
+        zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, SyntaxError,
+        TypeError, ValueError,
+    ) as error:  # fmt: skip
         raise NnliteError(
             f"{path}: this is not a readable .xlsx file ({error}); save it again"
         ) from None
 
 
+def _sheet_lines(path: Path, rows: Iterable[tuple[object, ...]]) -> list[Line]:
+    lines, size = [], 0
+    for n, row in enumerate(rows, 1):
+        _check_size(path, size := size + len(row) + 1)
+        if any(cells := ["" if value is None else str(value) for value in row]):
+            lines.append((n, cells))
+    return lines
+
+
+def _header(rows: list[list[str]]) -> int:
+    """Which of the first rows is the header: the first that is over half as full as the fullest,
+    unless it is narrower than most and a row of names that is not comes next."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    full = [i for i, count in enumerate(filled) if 2 * count > max(filled)]
+    widths = {i: max(j for j, cell in enumerate(rows[i]) if cell) for i in full}
+    usual = sorted(widths.values())[len(full) // 2]
+    wide = next(i for i in full if widths[i] >= usual)
+    return full[0] if wide > full[0] + 10 or any(map(readings, rows[wide])) else wide
+
+
+def _data(lines: list[Line]) -> list[Line]:
+    """The rows below the header, without units at the top or totals at the bottom."""
+    if lines and all(map(UNITS.fullmatch, lines[0][1])):
+        lines = lines[1:]
+    footer = []
+    for _, cells in lines[:0:-1]:
+        name, *rest = filter(None, cells)
+        if not (SUMMARY.fullmatch(name) and all(map(readings, rest))):
+            break
+        footer.append(name.lower())
+    if footer[-1:] in (["min"], ["max"]) and not {"min", "max"} <= set(footer):
+        footer.pop()  # Min or Max alone is a person
+    return lines[: len(lines) - len(footer)]
+
+
+def _tidy(cell: str) -> str:
+    cell = cell.strip()
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+
+
 def _with_header(path: Path, lines: list[Line], delimiter: str) -> Table:
-    lines = [(n, cells) for n, raw in lines if any(cells := [cell.strip() for cell in raw])]
+    lines = [(n, cells) for n, raw in lines if any(cells := list(map(_tidy, raw)))]
     if not lines:
         raise NnliteError(f"{path}: the table is empty; it needs a header and rows")
-    # The header is the first row that is more than half as full as the fullest nearby.
-    filled = [sum(map(bool, cells)) for _, cells in lines[:50]]
-    first = next(i for i, count in enumerate(filled) if 2 * count > max(filled))
-    columns, body = lines[first][1], lines[first + 1 :]
+    first = _header([cells for _, cells in lines[:50]])
+    columns = lines[first][1]
+    # Files that were joined repeat the header.
+    body = _data([line for line in lines[first + 1 :] if line[1] != columns])
+    _check_size(path, len(columns) * len(body))
     for n, cells in body:
         if any(cells[len(columns) :]):
             raise NnliteError(

@@ -2,12 +2,15 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
 MAX_TEXT_BYTES = 200_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+# A table has few letters: look at more of it, allow its punctuation, and ignore faint languages.
+SPARSE: dict[str, Any] = {"steps": 64, "threshold": 1, "language_threshold": 0.4}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
 
 
@@ -27,7 +30,7 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
                     f"{path}: text files may hold {MAX_TEXT_BYTES // 10**6} MB; split it"
                 )
             data = file.read()
-        match = None if encoding else from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+        match = None if encoding else from_bytes(data, cp_isolation=ENCODINGS, **SPARSE).best()
         text = data.decode(encoding or "utf-8") if match is None else str(match)
     except OSError as error:
         raise unreadable(path, error) from None
