@@ -27,7 +27,8 @@ DELIMITERS = "\t;,|"  # on a tie the earlier wins, since commas may be decimal o
 MAX_CELLS = 20_000_000
 UNITS = re.compile(r"[(\[].*[)\]]|units?|[cm]?m|in|inch(es)?|kg|lbs?|m?s|°|%|-|", re.IGNORECASE)
 SUMMARY = re.compile(
-    r"((grand )?totals?|summe|sum|mean|average|median|sd|std|min|max|合计|总计|平均值?|标准差):?|```",
+    r"((grand )?totals?|summe|sum|mean|average|median|sd|std|min|max"
+    r"|合计|总计|平均值?|标准差):?|```",
     re.IGNORECASE,
 )
 Line = tuple[int, list[str]]

@@ -1,0 +1,76 @@
+"""Writing a table as CSV, TSV or xlsx, and the user's own rows with their types added."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nnlite import NnliteError
+from nnlite.files import PathLike, atomic
+
+from ..common.report import Row, csv_line, write_text
+from ..common.tables import Table
+from ..common.text import key
+
+
+def with_types(tables: Sequence[Table], records: Sequence[Row]) -> Table:
+    """The tables' rows, one table after another, each with its type, probability and reason."""
+    first, rows = tables[0], list(tables[0].rows)
+    for table in tables[1:]:
+        if sorted(map(key, table.columns)) != sorted(map(key, first.columns)):
+            raise NnliteError(
+                f"{table.path}: its columns differ from those of {first.path}, so they cannot go "
+                "into one table; predict each file by itself"
+            )
+        rows += map(list, zip(*map(table.column, first.columns), strict=True))
+    columns = list(first.columns)
+    for name in ("type", "probability", "reason"):
+        while name in map(key, columns):
+            name = f"predicted {name}"
+        columns.append(name)
+    mark = first.decimal or ("," if first.delimiter == ";" else ".")
+    rows = [
+        [*row, r["label"] or "", str(r["probability"] or "").replace(".", mark), r["reason"] or ""]
+        for row, r in zip(rows, records, strict=True)
+    ]
+    return replace(first, columns=columns, rows=rows)
+
+
+def write_table(path: PathLike, table: Table) -> None:
+    """Write an .xlsx file, or else UTF-8 text with the table's own separator; .tsv gets tabs."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        return _write_sheet(path, table)
+    if suffix in (".xls", ".xlsm", ".ods"):
+        raise NnliteError(f"{path}: this kind of spreadsheet cannot be written; use .xlsx or .csv")
+    own = "," if (suffix, table.delimiter) == (".csv", "\t") else table.delimiter
+    rows = [table.columns, *table.rows]
+    text = "".join(csv_line(row, "\t" if suffix == ".tsv" else own) + "\n" for row in rows)
+    write_text(path, text if text.isascii() else f"\ufeff{text}")  # Excel needs the mark
+
+
+def _write_sheet(path: PathLike, table: Table) -> None:
+    try:
+        import openpyxl
+        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    except ImportError:
+        raise NnliteError(f"{path}: .xlsx needs openpyxl; install it, or write CSV") from None
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("types")
+    mark = table.decimal or "."
+    number = re.compile(rf"-?(0|[1-9]\d{{0,10}})([{mark}]\d+)?")  # 007 and long ids stay text
+
+    def typed(text: str) -> Any:
+        if not text or number.fullmatch(text):
+            return float(text.replace(mark, ".")) if text else None
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
+        cell.data_type = "s"  # never a formula
+        return cell
+
+    with atomic(path) as file:
+        for row in [table.columns, *table.rows]:
+            sheet.append(list(map(typed, row)))
+        book.save(file)
