@@ -6,7 +6,9 @@ Needs the `bench` extra. WORDs pick the rows whose names contain them.
 import argparse
 from functools import partial
 
+import bodyshape
 import features
+import goodness
 import recurrent
 import torch
 from timing import race
@@ -28,7 +30,9 @@ ROWS = [
     ("Infer, GRU 38→64, 99 x 1", partial(recurrent.infer, "GRU", 38, 64, 99, 1), 2),
     ("Infer, LSTM 39→64, 699 x 16", partial(recurrent.infer, "LSTM", 39, 64, 699, 16), 1.2),
     ("One streamed LSTM step, from Python", partial(recurrent.streamed_step, 39, 64), 6),
+    ("Train bodyshape by the paper, 165 people", partial(bodyshape.paper_recipe, 165), 4),
     ("MFCC of 7 s, with deltas", partial(features.mfcc, 7, 16000), 3),
+    ("Anderson-Darling, 100,000 x 28", partial(goodness.anderson_darling, 100_000, 28), 3),
 ]
 
 
