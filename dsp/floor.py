@@ -23,12 +23,14 @@ class FloorRates(NamedTuple):
     rise: float = 0.004  #: of the floor f towards s, upwards
     fall: float = 0.06  #: and downwards
     settle: float = 5  #: for this many first steps the floor is the mean of s
+    span: float = 50  #: after each span of steps, f jumps up to the lowest s of the last two
 
 
 class NoiseFloor:
     """Tracks each band's noise floor f along one signal, or along each of a batch of them.
 
-    The floor falls quickly and rises slowly, and stands still in digital silence.
+    The floor falls quickly and rises slowly, catches up with a noise that has switched on, and
+    stands still in digital silence.
     """
 
     def __init__(self, rates: FloorRates = FloorRates()) -> None:  # noqa: B008
@@ -45,7 +47,7 @@ class NoiseFloor:
         batch = x if x.ndim == 3 else x[None]
         if batch.ndim != 3 or not 0 <= x.min(initial=0) <= x.max(initial=0) < np.inf:
             raise NnliteError("NoiseFloor: power must be (steps, bands), finite and not negative")
-        shape = (len(batch), 2 * batch.shape[2] + 1)
+        shape = (len(batch), 4 * batch.shape[2] + 2)
         if self._state is None:
             self._state = np.zeros(shape, x.dtype)
         if self._state.shape != shape:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array, floats, sequence_lengths, shaped
-from .errors import NnliteError
+from .errors import NnliteError, check_int
 from .layer import Backward, Layer, Stream
 from .pointwise import Activation, Dropout, Standardize
 from .recurrent import Recurrent
@@ -137,16 +138,30 @@ class LastStep(Layer):
 
 
 class Flatten(Layer):
-    """(batch, ...) to (batch, values): every step's output side by side, for a fixed length."""
+    """Joins the last `axes` axes into one; by default all but the first, the batch.
 
-    def __init__(self) -> None:
+    So (batch, time, features) gives every step's output side by side, for a fixed length, and
+    with axes=2, (batch, time, bands, channels) gives a vector for each step and can stream.
+    """
+
+    def __init__(self, axes: int | None = None) -> None:
         super().__init__()
+        self.axes = None if axes is None else check_int("Flatten", "axes", axes)
+
+    def config(self) -> dict[str, Any]:
+        return {"axes": self.axes}
+
+    def stream(self) -> Stream:
+        if self.axes is None:
+            raise NnliteError("Flatten joins all the steps, so it cannot stream; use LastStep")
+        return Stream(self)
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
         x = floats(self.name, "x", x)
-        if x.ndim < 2:
-            raise NnliteError(f"Flatten: x must have shape (batch, ...); got {x.shape}")
-        shape, y = x.shape, x.reshape(len(x), int(np.prod(x.shape[1:])))
+        shape, kept = x.shape, 1 if self.axes is None else x.ndim - self.axes
+        if not 0 < kept < x.ndim:
+            raise NnliteError(f"Flatten: x has too few axes to join and keep the first: {shape}")
+        y = x.reshape(*shape[:kept], math.prod(shape[kept:]))
         return y, lambda dy: shaped(self.name, "dy", dy, y.shape, y.dtype).reshape(shape)
