@@ -2,7 +2,10 @@
 
 from .features import MelStream, MFCCStream, frame_times, mel_spectrogram, mfcc
 from .floor import FloorRates, NoiseFloor
+from .goodness import anderson_darling, cramer_von_mises, kolmogorov_smirnov
+from .iq import block_autocovariance, block_energy
 from .presets import PRESETS, Preset
+from .significance import critical_value, p_value
 from .stages import (
     apply_filterbank,
     dct,
@@ -26,17 +29,24 @@ __all__ = [
     "MelStream",
     "NoiseFloor",
     "Preset",
+    "anderson_darling",
     "apply_filterbank",
+    "block_autocovariance",
+    "block_energy",
+    "cramer_von_mises",
+    "critical_value",
     "dct",
     "deltas",
     "frame",
     "frame_times",
     "hamming",
     "hann",
+    "kolmogorov_smirnov",
     "log",
     "mel_filterbank",
     "mel_spectrogram",
     "mfcc",
+    "p_value",
     "power_spectrum",
     "preemphasis",
     "rfft",
