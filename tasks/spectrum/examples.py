@@ -1,0 +1,93 @@
+"""Endless training examples for the default detector, drawn as moments and not as samples.
+
+Autocovariances of independent signals add. So noise drawn from the law of the receiver's own
+measures, plus a simulated signal's moments times its power, is an occupied decision.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nnlite import Batch
+from nnlite.arrays import Array
+
+from .features import DB, LAGS, LEVEL, SHAPE, WIDTH, Scaler, measures, moments
+from .simulator import MODULATIONS, transmit
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+SYMBOL_LENGTHS = (1, 2, 2, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 12, 16, 32, 100, 1000)
+
+
+class Examples:
+    """Batches of features, half of them occupied, for the receiver whose noise was measured.
+
+    noise: measures (decisions, steps, WIDTH). real: measures of occupied decisions, if any.
+    """
+
+    def __init__(self, noise: Array, scaler: Scaler, real: Array, rng: Generator) -> None:
+        self.scaler, self.real, self.steps = scaler, real, noise.shape[1]
+        blocks = noise.reshape(-1, WIDTH)
+        self.level, self.mean = blocks[:, LEVEL].mean(), blocks[:, SHAPE].mean(axis=0)
+        spread = 1 / scaler.scale[SHAPE]
+        # The covariance of few blocks is pulled towards its diagonal.
+        trust = len(blocks) / (len(blocks) + 10 * WIDTH)
+        covariance = trust * np.cov(blocks[:, SHAPE].T) + (1 - trust) * np.diag(spread**2)
+        self.mixing = np.linalg.cholesky(covariance).T
+        self.unit = float(np.median(spread))  # about the weakest SNR that one block can show
+        self.jitter = noise[..., LEVEL].std(axis=1, ddof=1).mean() if self.steps > 1 else 0
+        self.wander = noise[..., LEVEL].mean(axis=1).std()
+        signals = [
+            transmit(rng, 1, 8192, modulation, sps, rng.choice([None, 0.2, 0.35, 0.5]))[0]
+            for modulation in MODULATIONS
+            for sps in SYMBOL_LENGTHS * 2
+        ]
+        # Off the centre, so that AM keeps its carrier when the block's mean is taken away.
+        turn = np.exp(0.5j * np.pi * np.arange(8192))
+        R = np.stack([moments(z * turn, 8192).mean(axis=(0, 1)) for z in signals])
+        self.signals = R / R[:, :1] / turn[: LAGS + 1]
+
+    def _noise(self, rng: Generator, count: int) -> Array:
+        size = (count, self.steps)
+        shape = self.mean + rng.standard_normal((*size, 2 * LAGS)) @ self.mixing
+        level = self.level + rng.normal(0, self.jitter, (*size, 1))
+        level += rng.uniform(-1, 1, (count, 1, 1)) * (DB + self.wander)
+        return np.exp(level) * np.concatenate([np.ones((*size, 1)), shape.view(complex)], axis=2)
+
+    def _shapes(self, rng: Generator, count: int) -> Array:
+        """Signals' moments (count, LAGS + 1). Half lie near the centre, where users tune them."""
+        offset = np.where(rng.random(count) < 0.5, rng.normal(0, 0.015, count), rng.random(count))
+        turns = np.exp(2j * np.pi * np.outer(offset, np.arange(LAGS + 1)))
+        return rng.choice(self.signals, count) * turns
+
+    def _signal(self, rng: Generator, count: int) -> Array:
+        """Mostly at the edge of detection; some strong, some in pairs as FSK is, some brief."""
+        R = self._shapes(rng, count)
+        share = rng.random((count, 1)) * (rng.random((count, 1)) < 0.15)
+        R = (1 - share) * R + share * self._shapes(rng, count)
+        on = rng.integers(self.steps + 1, size=(count, 2, 1))
+        on = (on.min(axis=1) <= np.arange(self.steps)) & (np.arange(self.steps) <= on.max(axis=1))
+        on |= ~on.any(axis=1, keepdims=True) | (rng.random((count, 1)) < 0.75)
+        # `edge` is the SNR that moves the features one spread in all.
+        visible = np.sqrt(np.sum(np.abs(R[:, 1:]) ** 2, axis=1) * on.sum(axis=1))
+        edge = np.minimum(self.unit / visible, 0.3)
+        strong = rng.random(count) < 0.2
+        snr = edge * np.exp(
+            np.where(strong, rng.uniform(1.7, 10, count), rng.uniform(0.9, 1.7, count))
+        )
+        return np.exp(self.level) * (snr[:, None] * on)[..., None] * R[:, None]
+
+    def batch(self, rng: Generator, size: int) -> Batch:
+        """Features (size, steps, WIDTH) and their labels, 1 where occupied."""
+        R, half = self._noise(rng, size), size // 2
+        R[:half] += self._signal(rng, half)
+        measured = measures(R)
+        if len(self.real):
+            measured[: half // 4] = rng.choice(self.real, half // 4)
+        x = self.scaler(measured)
+        # A tenth lose their level, so that the shape alone suffices where the level is unknown.
+        x[::10, :, LEVEL] = 0
+        return Batch(x, (np.arange(size) < half).astype(np.float32))
