@@ -84,9 +84,14 @@ def _lines(records: Records, kind: str) -> Iterator[str]:
             yield records.summary()
 
 
+def format_of(args: Namespace) -> str:
+    """What `predict` was asked to write: ".json", ".csv", or anything else for text."""
+    return ".json" if args.json else ".csv" if args.csv else Path(args.output or "").suffix.lower()
+
+
 def show_records(records: Records, args: Namespace) -> int:
     """Print or write predictions, then name the files that failed. Returns the exit status."""
-    kind = ".json" if args.json else ".csv" if args.csv else Path(args.output or "").suffix.lower()
+    kind = format_of(args)
     if args.output and records.write and kind != ".json":
         records.write(Path(args.output))
     elif args.output:
