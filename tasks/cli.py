@@ -48,6 +48,7 @@ def build_parser(first_word: str) -> Parser:
             continue
         for name, verb in import_module(f"nnlite.tasks.{task}.commands").VERBS.items():
             command = add(verbs, name, ABOUT[name], partial(run_verb, task, name, verb))
+            command.set_defaults(to_folder=name == "reproduce", prepare=verb.prepare)
             add_options(command, usual_options(name, verb), verb.options)
     which = option("task", nargs="?", default="vad", choices=TASKS, help="default: vad")
     add_options(add(commands, "demo", "train and test on synthetic data, and plot", demo), [which])
@@ -57,7 +58,7 @@ def build_parser(first_word: str) -> Parser:
 
 def run_verb(task: str, name: str, verb: Verb, args: Namespace) -> int:
     """Run one of a task's four verbs. Returns the exit status."""
-    if "model" in args:
+    if getattr(args, "model", None):
         args.model = load(args.model, task)
     if name == "predict":
         return show_records(verb.run(args), args)
@@ -94,6 +95,8 @@ def info(args: Namespace) -> int:
 def prepare(args: Namespace) -> None:
     """Apply the options that every command has, and check the outputs before any work is done."""
     progress.verbose = not args.quiet
+    if getattr(args, "prepare", None):
+        args.prepare(args)
     check_int("nnlite", "--seed", args.seed, 0)
     if args.threads is not None:
         nnlite.set_num_threads(check_int("nnlite", "--threads", args.threads, 1, 256))
@@ -102,7 +105,7 @@ def prepare(args: Namespace) -> None:
     ]
     inputs = [value for value in values if isinstance(value, Path)]
     if target := getattr(args, "output", None):
-        protect(target, inputs, folder="csv" not in args and "paper" not in args)
+        protect(target, inputs, args.to_folder)
     if args.plot:
         plots.check_path(args.plot)
         protect(args.plot, inputs)

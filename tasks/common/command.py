@@ -53,6 +53,8 @@ class Verb(NamedTuple):
     run: Callable[[Namespace], Any]
     data: str
     options: Sequence[Option] = ()
+    #: Sees the arguments first, before the model is opened. It may set `to_folder`, if -o is one.
+    prepare: Callable[[Namespace], None] | None = None
 
 
 @dataclass
