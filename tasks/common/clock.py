@@ -126,6 +126,7 @@ class Clock:
                     "'2024-05-17 08:30', or name the files as in 20240517_083000.wav"
                 )
             self._named = {}
+        self.known = start is not None or not untimed  #: whether the recordings have times
 
     def start_of(self, name: PathLike) -> datetime | None:
         """When a recording began, or None. Ask after adding those before it, and before itself."""

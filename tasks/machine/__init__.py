@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 from ..common.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from .data import Labelled as Labelled
     from .demonstration import demo as demo
     from .evaluation import evaluate as evaluate
     from .experiments import reproduce as reproduce
+    from .hours import predict as predict
     from .model import Model as Model
     from .synthetic import synthesize as synthesize
     from .training import train as train
 
-__getattr__, __all__ = lazy_exports(__name__)
+__getattr__, __all__ = lazy_exports(__name__, predict="hours", Labelled="data")

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 BATCH = 32
 DECIBEL = math.log(10) / 10  # in natural logs of power
-GAIN, RIPPLE = 8.0, 1.0  # standard deviations in dB: of the gain, and of each of the ripples
+GAIN, RIPPLE = 8.0, 1.5  # standard deviations in dB: of the gain, and of each of the ripples
 RIPPLES = 6  # cosines along the bands, which sum to a smooth random equaliser
-MUFFLED = 0.1  # the share of windows that lose their upper bands, as to a lower sample rate
+SPLICED = 0.2  # the share of windows in which the class changes
+MUFFLED = 0.15  # the share of windows that lose their upper bands, as to a lower sample rate
 
 
 def windows_of(piece: Piece, size: int) -> list[Array]:
@@ -56,8 +57,19 @@ def at_random(
             [pieces[i].rows[at : at + n] for i, at, n in zip(chosen, starts, lengths, strict=True)]
         )
         if vary:
+            _splice(rows, lengths, rng)
             _vary(rows, features, rng)
         yield Batch(features.inputs(rows), labels[chosen], lengths)
+
+
+def _splice(rows: Array, lengths: Array, rng: Generator) -> None:
+    """Let another window take under half of some windows, in place. A window in which the state
+    changes then goes to the longer part, not always to the busier sound."""
+    for i in np.flatnonzero(rng.random(len(rows) - 1) < SPLICED):
+        shared = min(lengths[i : i + 2])
+        count = rng.integers(shared // 2 + 1)
+        at = rng.integers(2) * (lengths[i] - count)
+        rows[i, at : at + count] = rows[i + 1, :count]
 
 
 def _vary(rows: Array, features: Features, rng: Generator) -> None:

@@ -19,7 +19,7 @@ from ..common.labels import REVIEWED, Span, find_labels, read_labels
 from ..common.sources import Signal
 from ..common.text import key
 from .features import DEAD, MAGNITUDE, Features
-from .states import UNKNOWN
+from .states import UNKNOWN, named_state
 
 MAX_HOURS, MAX_CLASSES = 48, 200
 SHORTEST = 10  # frames; a shorter stretch is not learnt from
@@ -31,6 +31,7 @@ class Labelled(NamedTuple):
 
     source: Recording | Signal
     spans: Sequence[Span]
+    machine: str = ""  #: `reproduce` scores each apart
 
 
 Data = PathLike | Iterable[Labelled]
@@ -40,62 +41,85 @@ class Piece(NamedTuple):
     """A stretch of one class in one recording."""
 
     rows: Array  # (frames, columns)
+    frames: Array  # (frames,): their numbers in the recording
     label: int
     recording: int
 
+    def cut(self, part: slice | Array) -> Piece:
+        """The piece with only those frames."""
+        return self._replace(rows=self.rows[part], frames=self.frames[part])
+
 
 def read_data(
-    data: Data, unlabelled: str | None = None, encoding: str | None = None
+    data: Data,
+    unlabelled: str | None = None,
+    encoding: str | None = None,
+    known: Sequence[str] = (),
+    least: int = 1,
 ) -> tuple[list[Labelled], list[str]]:
     """The recordings, each with spans that do not overlap, and the class names, sorted.
 
-    Time without a label is left out, or else takes the class `unlabelled`.
+    Time without a label is left out, or else takes the class `unlabelled`. `known` class names
+    help to find the class folders. There must be `least` classes.
     """
     if isinstance(data, str) or not isinstance(data, Iterable):
-        data = _from_files(Path(data), unlabelled, encoding)
+        data = _from_files(Path(data), unlabelled, encoding, known)
     spelt: dict[str, str] = {}  # Idle and idle are one class
     found = []
-    for source, given in data:
-        spans = _disjoint(source, [Span(*span) for span in given], unlabelled)
+    for item in data:
+        if not isinstance(item, Labelled):
+            raise NnliteError("machine: data must be one folder, or a list of Labelled recordings")
+        spans = _disjoint(item.source, [Span(*span) for span in item.spans], unlabelled)
         if spans := [s._replace(label=spelt.setdefault(key(s.label), s.label)) for s in spans]:
-            found.append(Labelled(source, spans))
-    if not 0 < len(spelt) <= MAX_CLASSES:
+            found.append(item._replace(spans=spans))
+    if len(spelt) < least:
         raise NnliteError(
-            f"the data name {len(spelt)} classes, and there may be 1 to {MAX_CLASSES}; label "
-            "stretches of each recording with what the machine does, such as idle"
+            f"the data have {f'only the class {min(spelt.values())!r}' if spelt else 'no labels'}; "
+            "add a folder or labels for each class, or give the rest a class with --unlabelled"
+        )
+    if len(spelt) > MAX_CLASSES:
+        raise NnliteError(
+            f"the data name {len(spelt)} classes, and {MAX_CLASSES} is the most; a label or "
+            "folder should name what the machine does, such as idle"
         )
     return found, sorted(spelt.values(), key=key)
 
 
-def _from_files(root: Path, unlabelled: str | None, encoding: str | None) -> Iterable[Labelled]:
+def _from_files(
+    root: Path, unlabelled: str | None, encoding: str | None, known: Sequence[str]
+) -> Iterable[Labelled]:
     files = find_labels(find_audio(root))
     timed = next(filter(None, files.values()), None)
-    # Classes are the folders where the paths first differ, so a wrapping folder does no harm.
     places = {path: path.parent.parts[len(root.parts) :] for path in files}
-    depth = 0
-    while (
-        len({p[: depth + 1] for p in places.values()}) == 1
-        and min(map(len, places.values())) > depth + 1
-    ):
-        depth += 1
+    depth = _class_depth(list(places.values()), {key(name) for name in known})
     for path, labels in files.items():
         recording = Recording(path)
-        if labels:
-            yield Labelled(recording, read_labels(labels, encoding, recording.seconds))
-        elif timed and unlabelled:
-            yield Labelled(recording, [])
+        if labels or (timed and unlabelled):
+            spans = read_labels(labels, encoding, recording.seconds) if labels else []
+            yield Labelled(recording, spans, "/".join(places[path][:1]))
         elif timed:
             raise NnliteError(
                 f"{path}: it has no label file, though another recording has ({timed}). Add "
                 f"{path.stem}.txt, or name the class of unlabelled time with --unlabelled"
             )
         elif places[path]:
-            yield Labelled(recording, [Span(0, np.inf, places[path][depth])])
+            spans = [Span(0, np.inf, places[path][depth])]
+            yield Labelled(recording, spans, "/".join(places[path][:depth]))
         else:
             raise NnliteError(
                 f"{path}: it has no class; put it in a folder named for its class, such as "
                 f"DATA/idle/, or put timed labels beside it in {path.stem}.txt"
             )
+
+
+def _class_depth(places: list[tuple[str, ...]], known: set[str]) -> int:
+    """How many folders down the classes are: where most names are known classes or states, as in
+    MACHINE/idle/, or else where the paths first differ."""
+    levels = [set(names) for names in zip(*places, strict=False)]
+    for depth, names in enumerate(levels):
+        if 2 * sum(key(name) in known or bool(named_state(name)) for name in names) > len(names):
+            return depth
+    return next((i for i, names in enumerate(levels) if len(names) > 1), max(len(levels) - 1, 0))
 
 
 def _disjoint(source: Recording | Signal, spans: list[Span], unlabelled: str | None) -> list[Span]:
@@ -138,21 +162,20 @@ def read_pieces(data: Sequence[Labelled], classes: list[str], features: Features
         )
     length, hop = features.preset.samples(features.rate)
     pieces = []
-    for number, (source, spans) in enumerate(data):
+    for number, (source, spans, _) in enumerate(data):
         # The frames that lie wholly inside each span.
         samples = np.array([span[:2] for span in spans]) * features.rate
         first, stop = np.ceil((samples - [0, length - 1]) / hop).astype(int).T
         parts, seen = [list[Array]() for _ in spans], 0
         for rows in features.rows(source.blocks(features.rate)):
             for i in np.flatnonzero((first < seen + len(rows)) & (stop > seen)):
-                part = rows[max(first[i] - seen, 0) : stop[i] - seen]
-                parts[i].append(part[part[:, MAGNITUDE] >= DEAD])
+                parts[i].append(rows[max(first[i] - seen, 0) : stop[i] - seen])
             seen += len(rows)
-        pieces += [
-            Piece(np.concatenate(blocks), classes.index(span.label), number)
-            for span, blocks in zip(spans, parts, strict=True)
-            if sum(map(len, blocks)) >= SHORTEST
-        ]
+        for span, start, blocks in zip(spans, first, parts, strict=True):
+            rows = np.concatenate(blocks or [np.empty((0, 1))])
+            piece = Piece(rows, start + np.arange(len(rows)), classes.index(span.label), number)
+            if (alive := rows[:, MAGNITUDE] >= DEAD).sum() >= SHORTEST:
+                pieces.append(piece.cut(alive))
     if empty := set(classes) - {classes[piece.label] for piece in pieces}:
         raise NnliteError(
             f"the class {min(empty)!r} has only digital silence or stretches of under "
@@ -168,7 +191,7 @@ def split(
     frames = np.zeros((1 + max(piece.recording for piece in pieces), classes))
     for piece in pieces:
         frames[piece.recording, piece.label] += len(piece.rows)
-    shares, held, chosen = frames / frames.sum(axis=0), np.zeros(classes), set()
+    shares, held, chosen = frames / frames.sum(axis=0).clip(1), np.zeros(classes), set()
     order = np.random.default_rng(seed).permutation(len(frames))
     for limit in (1.5 * VALID_SHARE, 0.6):  # a large share only for a class that has none yet
         for i in order:
@@ -184,7 +207,7 @@ def split(
         how[label] = "time" if total >= 3 * gap else "none"
         cut = round((1 - VALID_SHARE) * total) if how[label] == "time" else total + gap
         for piece in (piece for piece in pieces if piece.label == label):
-            train.append(piece._replace(rows=piece.rows[: max(cut - gap, 0)]))
-            valid.append(piece._replace(rows=piece.rows[max(cut, 0) :]))
+            train.append(piece.cut(slice(max(cut - gap, 0))))
+            valid.append(piece.cut(slice(max(cut, 0), None)))
             cut -= len(piece.rows)
     return [p for p in train if len(p.rows)], [p for p in valid if len(p.rows)], how

@@ -20,9 +20,10 @@ MAGNITUDE, CROSSINGS, SPECTRUM = 0, 1, 2  # a row's columns
 CEPSTRAL = ("mfcc", "delta", "delta2")
 NAMES = ("magnitude", "zcr", *CEPSTRAL, "mel")
 PAPER = ("magnitude", "zcr", *CEPSTRAL)
-RATES = (1000, 96_000)
+PAPER_RATE, DEFAULT_RATE, RATES = 2048, 16_000, (1000, 96_000)  # Hz
 #: A frame whose magnitude is below this, a thirtieth of a 16-bit step, is digital silence.
 DEAD = 1e-6
+DEPTH = 12.0  # natural logs of power, or 52 dB
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,16 @@ class Features:
     def inputs(self, rows: Array) -> Array:
         """Rows (..., columns) to the network's input (..., features).
 
-        "mel" is the spectrum's shape, the log bands less their mean, and then that mean: a change
-        of gain moves the last value alone.
+        "mel" is the log bands less the level, down to -DEPTH, and then the level itself, which is
+        the mean of the lower half of the bands. So a change of gain moves the last value alone,
+        and an upper band that is missing moves no other.
         """
         parts = []
         for name in self.names:
             if name == "mel":
-                level = rows[..., SPECTRUM:].mean(axis=-1, keepdims=True)
-                parts += [rows[..., SPECTRUM:] - level, level]
+                bands = rows[..., SPECTRUM:]
+                level = bands[..., : bands.shape[-1] // 2].mean(axis=-1, keepdims=True)
+                parts += [np.maximum(bands - level, -DEPTH), level]
             elif name in CEPSTRAL:
                 count = self.preset.n_coefficients
                 parts.append(rows[..., SPECTRUM + CEPSTRAL.index(name) * count :][..., :count])

@@ -18,7 +18,7 @@ from ..common.sources import Signal, Source
 from .features import CROSSINGS, DEAD, MAGNITUDE, Features
 from .gate import MARGIN, Gate
 from .smoothing import Window, stretches
-from .states import STATES
+from .states import STATES, States, assign
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -46,14 +46,23 @@ class Model(TaskModel):
         self.rate = self.features.rate
         self.smooth = check_real("machine", "smooth", settings["smooth"], 0, MAX_SMOOTH)
         self.gate = Gate(**settings["gate"]) if settings["gate"] else None
+        self._tolerant = "mel" in self.features.names and not settings["training"]["paper"]
         for state in self.states.values():
             check_choice("machine", "a state", state, STATES)
         if self.gate:
             check_int("machine", "the gate's class", self.gate.label, 0, len(self.classes) - 1)
             check_real("machine", "the gate's limits", self.gate.magnitude + self.gate.crossings)
+        for name in ("share", "level", "spread"):
+            np.array(settings["baselines"][name], float).reshape(len(self.classes))
         trial = np.concatenate(list(self.features.rows([np.zeros(self.rate // 8, np.float32)])))
         if net(self.features.inputs(trial)[None]).shape != (1, len(self.classes)):
             raise NnliteError("its network does not give one score for each class; retrain it")
+
+    def with_states(self, states: States | None) -> Model:
+        """The same model, with states such as {"idle": ["waiting"]} in place of its own."""
+        return Model(
+            self.net, self.settings | {"states": assign(self.classes, states, self.states)}
+        )
 
     def timeline(self, samples: ArrayLike, rate: float, smooth: float | None = None) -> list[Span]:
         """(start, end, label) in seconds, covering samples (samples,) or (samples, channels) at
@@ -78,11 +87,7 @@ class Model(TaskModel):
         """The decisions for a source, in bounded memory. They cover it without a gap: the last
         window takes in a remainder of under half a window."""
         size, hop = self.features.window, self.features.hop
-        if (own := getattr(source, "rate", None) or self.rate) < 0.95 * self.rate:
-            progress.warn(
-                f"{source.path}: at {own:g} Hz it lacks the top of the band that the model knows; "
-                f"one trained with --rate {own:g} will do better"
-            )
+        self._check_band(source)
         judge, held, count, latest = _Judge(self), None, 0, None
         for rows in self.features.rows(source.blocks(self.rate)):
             held = rows if held is None else np.concatenate([held, rows])
@@ -99,6 +104,15 @@ class Model(TaskModel):
             latest = Window(count * size * hop, 0.0, *judge(held[None])[0])
         if source.seconds:
             yield (latest or Window(0.0, 0.0, None))._replace(end=source.seconds)
+
+    def _check_band(self, source: Source) -> None:
+        """A model that was trained on muffled sound too can do with half of its rate."""
+        own = getattr(source, "rate", None) or self.rate
+        lack = f"{source.path}: at {own:g} Hz it lacks part of the band that the model knows"
+        if own < (0.5 if self._tolerant else 0.95) * self.rate:
+            raise NnliteError(f"{lack}; record at {self.rate} Hz, or train with --rate {own:g}")
+        if own < 0.95 * self.rate:
+            progress.warn(f"{lack}; one trained with --rate {own:g} will do better")
 
 
 class _Judge:

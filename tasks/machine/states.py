@@ -19,6 +19,11 @@ NAMES = {
 States = Mapping[str, Sequence[str]]
 
 
+def named_state(name: str) -> str | None:
+    """The state that a class's name says, if any."""
+    return next((state for state in STATES if key(name) in NAMES[state]), None)
+
+
 def assign(
     classes: Sequence[str], states: States | None = None, saved: Mapping[str, str] | None = None
 ) -> dict[str, str]:
@@ -27,7 +32,7 @@ def assign(
     `states` is as {"idle": ["sleeping", "waiting"]}. If it leaves only "working" without a
     class, the remaining classes are working.
     """
-    found = {name: state for name in classes for state in STATES if key(name) in NAMES[state]}
+    found = {name: state for name in classes if (state := named_state(name))}
     found |= saved or {}
     spelt, chosen = {key(name): name for name in classes}, dict[str, str]()
     for state, names in (states or {}).items():

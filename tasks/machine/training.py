@@ -21,13 +21,13 @@ from ..common.report import Report, table
 from .baselines import fit_baselines
 from .batches import BATCH, at_random, in_turn, windows_of
 from .data import GAP, Data, Labelled, Piece, read_data, read_pieces, split
-from .features import MAGNITUDE, SPECTRUM, Features
+from .features import DEFAULT_RATE, MAGNITUDE, PAPER_RATE, SPECTRUM, Features
 from .gate import crossing_threshold, learn_gate
 from .model import Model
 from .states import States, assign, missing_states
 
 CELLS = {"gru": nnlite.GRU, "lstm": nnlite.LSTM}
-HIDDEN, EPOCHS, SMOOTH = 64, 20, 3.0
+HIDDEN, EPOCHS, SMOOTH = 64, 40, 3.0
 STEPS = (40, 200)  # the fewest and the most batches in an epoch
 
 
@@ -57,15 +57,13 @@ def train(
     """
     check_choice("machine", "cell", cell, CELLS)
     check_int("machine", "--epochs", epochs, 1, 10_000)
-    recordings, classes = read_data(data, unlabelled, encoding)
-    if len(classes) < 2:
-        raise NnliteError(
-            f"the data have one class, {classes[0]!r}, and training needs two; add a folder or "
-            "labels for another, or name the class of unlabelled time with --unlabelled"
-        )
+    recordings, classes = read_data(data, unlabelled, encoding, least=2)
     assigned = assign(classes, states)
+    lowest = min(item.source.rate for item in recordings)
     if rate is None:  # a band that only some recordings have would give their class away
-        rate = 2048 if paper else int(min(16_000, *(item.source.rate for item in recordings)))
+        rate = PAPER_RATE if paper else int(min(DEFAULT_RATE, lowest))
+    if rate > 1.05 * lowest:
+        raise NnliteError(f"a recording has only {lowest:g} Hz; give --rate {lowest:g} or less")
     front, pieces = prepare(recordings, classes, Features.choose(paper, rate, features))
     means = _window_means(pieces, front.window, len(classes))
     learnt, caught = learn_gate(means, confirm=not paper)
@@ -84,9 +82,13 @@ def train(
     model = Model(net, settings)
     with keep_on_interrupt(lambda: model):
         history = learn(net, first, front, paper, epochs, seed, valid)
-        scores = classification(*answers(net, valid), classes)
+        truth, found = answers(net, valid)
         if valid:  # what was held out may be a class's only recording of some job
             learn(net, pieces, front, paper, epochs, seed + 1)
+    scores = classification(truth, found, classes)
+    if len(assigned) == len(classes) > len(set(assigned.values())):
+        state = np.array(list(assigned.values()))
+        scores["state_accuracy"] = ratio(np.sum(state[truth] == state[found]), len(truth))
     seconds = np.bincount([p.label for p in pieces], [len(p.rows) * front.hop for p in pieces])
     facts = {
         "classes": [
@@ -173,10 +175,14 @@ def _text(facts: dict[str, Any], remark: str) -> str:
     lines = [table(facts["classes"]), ""]
     splits = {row["validation split"] for row in facts["classes"]}
     if splits != {"none"}:
-        lines.append(
-            f"Validation accuracy {facts['validation']['accuracy']:.3f}, on single windows before "
-            "smoothing. The model then went on to learn from the validation data too."
+        scores = facts["validation"]
+        by_state = (
+            f" ({scores['state_accuracy']:.3f} by state)" if "state_accuracy" in scores else ""
         )
+        lines += [
+            f"Validation accuracy {scores['accuracy']:.3f}{by_state}, on windows before smoothing.",
+            "The saved model has since learnt from the validation data too.",
+        ]
     if "time" in splits:
         lines.append(
             f"A class with no recording to spare is split by time, with a gap of {GAP:g} s. Its "
