@@ -5,6 +5,7 @@ from .batching import fit, pad
 from .dense import FrequencyConv, Linear
 from .errors import GradientError, NnliteError
 from .gradients import gradcheck
+from .graph import RGCN, Graph
 from .layer import Layer, Stream
 from .losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from .modelfile import load
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 __all__ = [
     "GRU",
     "LSTM",
+    "RGCN",
     "Adam",
     "Batch",
     "Dropout",
@@ -26,6 +28,7 @@ __all__ = [
     "FrequencyConv",
     "FrequencyPool",
     "GradientError",
+    "Graph",
     "History",
     "LastStep",
     "Layer",
