@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ FORMAT = 1
 MAX_BYTES = 2**31
 HEADER, WEIGHTS, EXTRAS = "nnlite.json", "net/", "data/"
 GRU_RESET = "after the recurrent product"
+Layers = Iterable[type[Layer]]
 
 
 class Contents(NamedTuple):
@@ -83,12 +84,12 @@ def damage_named(path: PathLike) -> Iterator[None]:
         ) from None
 
 
-def read(path: PathLike, layers: Iterable[type[Layer]] = ()) -> Contents:
-    """Read a model file. `layers` are the classes, beyond nnlite's own, that it may name."""
+def read(path: PathLike, layers: Layers | Callable[[str | None], Layers] = ()) -> Contents:
+    """Read a model file. `layers` are the classes, beyond nnlite's own, that it may name, or a
+    function that gives them for the file's task."""
     import nnlite
 
     public = [v for v in vars(nnlite).values() if isinstance(v, type) and issubclass(v, Layer)]
-    known = {kind.__name__: kind for kind in (*public, *layers)}
     with damage_named(path), zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise NnliteError(f"a model may hold at most {MAX_BYTES >> 30} GiB")
@@ -109,7 +110,8 @@ def read(path: PathLike, layers: Iterable[type[Layer]] = ()) -> Contents:
                 f"it has format {header['format']}, from a newer nnlite; this one reads up to "
                 f"format {FORMAT}. Upgrade nnlite"
             )
-        net = _build(header["net"], known)
+        further = layers(header["task"]) if callable(layers) else layers
+        net = _build(header["net"], {kind.__name__: kind for kind in (*public, *further)})
         net.load_state_dict(_under(WEIGHTS, entries))
         return Contents(net, header["task"], dict(header["settings"]), _under(EXTRAS, entries))
 

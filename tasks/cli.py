@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import nnlite
-from nnlite import NnliteError, modelfile
+from nnlite import NnliteError
 from nnlite.errors import check_int
 
 from .common import plots, progress
 from .common.command import ABOUT, MODEL, Verb, add_options, option, usual_options
-from .common.model import TASKS, Interrupted, from_contents, load
+from .common.model import TASKS, Interrupted, from_contents, load, read
 from .common.output import protect, show_records, show_report
 from .common.report import Report, fields, one_line
 
@@ -53,7 +53,15 @@ def build_parser(first_word: str) -> Parser:
     which = option("task", nargs="?", default="vad", choices=TASKS, help="default: vad")
     add_options(add(commands, "demo", "train and test on synthetic data, and plot", demo), [which])
     add_options(add(commands, "info", "describe a model file", info), [MODEL])
+    seed = option("--seed", type=int, metavar="N", help="for the inputs; default: fresh ones")
+    about = "check every formula's kernel against its equations"
+    add_options(add(commands, "audit", about, partial(run_module, "audit")), [seed])
     return parser
+
+
+def run_module(name: str, args: Namespace) -> int:
+    """Run a command that has a package of its own."""
+    return import_module(f"nnlite.tasks.{name}.commands").run(args)
 
 
 def run_verb(task: str, name: str, verb: Verb, args: Namespace) -> int:
@@ -84,7 +92,7 @@ def demo(args: Namespace) -> int:
 
 def info(args: Namespace) -> int:
     """Describe a model file."""
-    contents = modelfile.read(args.model)
+    contents = read(args.model)
     net = contents.net
     facts = {"task": None, "parameters": net.num_params}
     if contents.task:
@@ -97,7 +105,7 @@ def prepare(args: Namespace) -> None:
     progress.verbose = not args.quiet
     if getattr(args, "prepare", None):
         args.prepare(args)
-    check_int("nnlite", "--seed", args.seed, 0)
+    check_int("nnlite", "--seed", args.seed or 0, 0)
     if args.threads is not None:
         nnlite.set_num_threads(check_int("nnlite", "--threads", args.threads, 1, 256))
     values = [

@@ -30,6 +30,8 @@ class TaskModel:
     """
 
     task: ClassVar[str]
+    #: The task's own layer classes, which its model files may name.
+    layers: ClassVar[tuple[type[Layer], ...]] = ()
     #: What `train` found and did. A loaded model has none.
     report: Report | None = None
 
@@ -50,6 +52,17 @@ class TaskModel:
         return f"{fields(self.describe())}\n{self.net!r}"
 
 
+def _model_class(task: str | None) -> type[TaskModel]:
+    if task not in TASKS:
+        return TaskModel
+    return import_module(f"nnlite.tasks.{task}.model").Model
+
+
+def read(path: PathLike) -> modelfile.Contents:
+    """Read a model file, which may use its task's own layers."""
+    return modelfile.read(path, lambda task: _model_class(task).layers)
+
+
 def from_contents(path: PathLike, contents: modelfile.Contents) -> Any:
     """The task's model that a file read from `path` holds."""
     with modelfile.damage_named(path):
@@ -57,13 +70,12 @@ def from_contents(path: PathLike, contents: modelfile.Contents) -> Any:
             raise NnliteError("it holds a bare network, not a task's model; use nnlite.load")
         if contents.task not in TASKS:
             raise NnliteError(f"its task, {contents.task!r}, is unknown here; upgrade nnlite")
-        module = import_module(f"nnlite.tasks.{contents.task}.model")
-        return module.Model(contents.net, contents.settings, contents.arrays)
+        return _model_class(contents.task)(contents.net, contents.settings, contents.arrays)
 
 
 def load(path: PathLike, task: str | None = None) -> Any:
     """Open any task's model. With `task`, another task's model is refused."""
-    model = from_contents(path, modelfile.read(path))
+    model = from_contents(path, read(path))
     if task not in (None, model.task):
         raise NnliteError(
             f"{path}: this model is for {model.task}, not {task}; use it with `nnlite {model.task}`"
