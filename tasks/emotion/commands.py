@@ -1,0 +1,122 @@
+"""The verbs of `nnlite emotion`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nnlite import NnliteError
+from nnlite.tasks import emotion
+
+from ..common.command import ENCODING, Records, Verb, given, names, option
+from .data import COLUMNS, SPLITS
+from .network import BASES, Design
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def turns(text: str) -> list[int]:
+    """The type of a window option."""
+    return [int(part) for part in names(text)]
+
+
+def _reading(args: Namespace) -> dict[str, Any]:
+    columns = {role: name for role in COLUMNS if (name := getattr(args, f"{role}_column"))}
+    chosen = given(args, "features", "encoding", *["split"] * ("split" in args))
+    return {"columns": columns, **chosen}
+
+
+def _train(args: Namespace) -> Any:
+    chosen = given(args, "valid", "valid_features", "epochs", *(f.name for f in fields(Design)))
+    return emotion.train(args.data, paper=args.paper, seed=args.seed, **_reading(args), **chosen)
+
+
+def _predict(args: Namespace) -> Records:
+    options, failures = _reading(args), list[NnliteError]()
+    rows = list(args.model.predict_files(args.inputs, failures=failures, **options))
+
+    def figure() -> Figure:
+        from .figures import dialogue
+
+        wanted = next((row for row in rows if args.show in (None, row["dialogue"])), None)
+        if wanted is None:
+            raise NnliteError(f"there is no dialogue {args.show!r} to plot; check --show")
+        own = [row for row in rows if row["file"] == wanted["file"]]
+        data = args.model.read(wanted["file"], **options | {"features": None})
+        order = next(t for t in data.turns if data.dialogue[t[0]] == wanted["dialogue"])
+        return dialogue(args.model, [own[i] for i in order], [data.label[i] for i in order])
+
+    columns = ["file"] * (len(args.inputs) > 1) + ["dialogue", "speaker", "label", "probability"]
+    columns += ["text"] + ["reason"] * any("reason" in row for row in rows)
+    return Records(rows, columns, figure=figure if rows else None, failures=failures)
+
+
+def _evaluate(args: Namespace) -> Any:
+    return emotion.evaluate(args.model, args.data, **_reading(args))
+
+
+def _reproduce(args: Namespace) -> Any:
+    chosen = given(args, "seeds", "quick", "seed")
+    return emotion.reproduce(args.data, **chosen, **_reading(args))
+
+
+def _split(default: str) -> Any:
+    return option("--split", choices=SPLITS, help=f"the part of a pickle (default {default})")
+
+
+VECTORS: dict[str, Any] = {"type": Path, "metavar": "FILE.npy"}
+READING = [
+    option("--features", **VECTORS, help="your own vectors, a row for each utterance"),
+    *(
+        option(f"--{role}-column", metavar="NAME", help=f"default: {', '.join(usual)}")
+        for role, usual in COLUMNS.items()
+    ),
+    ENCODING,
+]
+WINDOW: dict[str, Any] = {"type": turns, "metavar": "P,F,NP,NF"}
+NETWORK = [
+    option("--base", choices=BASES, help="the recurrent layer (default lstm)"),
+    option("--hidden", type=int, metavar="N", help="the base's width"),
+    option("--local-width", type=int, metavar="N", help="0 leaves out the local graphs"),
+    option("--global-width", type=int, metavar="N", help="0 leaves out the global graph"),
+    option("--head-width", type=int, metavar="N", help="of the layer before the output"),
+    option("--dropout", type=float, metavar="RATE", help="on the inputs and in the head"),
+    option("--global-window", **WINDOW, help="past and future turns, and how many are near"),
+    option("--local-window", **WINDOW, help="the same, counted in the speaker's own turns"),
+    option("--second-window", **WINDOW, help="for the second speaker, if not as the first"),
+]
+TABLE = "a table of dialogue, speaker, text and label, or an IEMOCAP or MELD feature pickle"
+
+VERBS = {
+    "train": Verb(
+        _train,
+        TABLE,
+        [
+            option("--valid", type=Path, metavar="DATA", help="chooses the epoch (default: 15%%)"),
+            option("--valid-features", **VECTORS, help="the vectors of --valid"),
+            option("--epochs", type=int, metavar="N", help="the most passes (default 100)"),
+            *READING,
+            _split("train"),
+            *NETWORK,
+        ],
+    ),
+    "predict": Verb(
+        _predict,
+        "tables of dialogue, speaker and text, or feature pickles",
+        [
+            *READING,
+            option("--features", **VECTORS, action="append", help="once for each INPUT"),
+            _split("all"),
+            option("--show", metavar="DIALOGUE", help="the one to plot (default: the first)"),
+        ],
+    ),
+    "evaluate": Verb(_evaluate, TABLE, [*READING, _split("test")]),
+    "reproduce": Verb(
+        _reproduce,
+        f"{TABLE} (default: synthetic dialogues)",
+        [*READING, option("--seeds", type=int, metavar="N", help="runs a network (default 3)")],
+    ),
+}
