@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -26,6 +27,10 @@ from .common.report import Report, fields, one_line
 
 class Parser(ArgumentParser):
     """Reports a mistake in one line."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # -50k:50k is a value, not an option
 
     def error(self, message: str) -> NoReturn:
         raise NnliteError(f"{message}; see `{self.prog} --help`")

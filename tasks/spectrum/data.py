@@ -76,7 +76,8 @@ class Capture:
         if self.array is not None:
             if self.array.ndim != 1 or self.array.dtype.kind != "c":
                 raise NnliteError(
-                    f"spectrum: an array must be complex, of shape (samples,); got {self.array.dtype} {self.array.shape}"
+                    f"spectrum: an array must be complex, of shape (samples,); "
+                    f"got {self.array.dtype} {self.array.shape}"
                 )
             return Layout(path, np.dtype("<f4"))
         if suffix in sigmf.SUFFIXES and not (format and suffix == ".sigmf-data"):
@@ -88,7 +89,8 @@ class Capture:
             path.stat()
         if not (format := format or RAW.get(suffix)):
             raise NnliteError(
-                f"{path}: the type of its samples is unknown; give --format, one of {', '.join(FORMATS)}"
+                f"{path}: the type of its samples is unknown; "
+                f"give --format, one of {', '.join(FORMATS)}"
             )
         return Layout(path, np.dtype(FORMATS[format]), rate=rate, centre=centre)
 

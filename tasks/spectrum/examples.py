@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nnlite import Batch
+from nnlite import Batch, Loss, binary_cross_entropy
 from nnlite.arrays import Array
 
 from .features import DB, LAGS, LEVEL, SHAPE, WIDTH, Scaler, measures, moments
@@ -41,7 +41,7 @@ class Examples:
         self.jitter = noise[..., LEVEL].std(axis=1, ddof=1).mean() if self.steps > 1 else 0
         self.wander = noise[..., LEVEL].mean(axis=1).std()
         signals = [
-            transmit(rng, 1, 8192, modulation, sps, rng.choice([None, 0.2, 0.35, 0.5]))[0]
+            transmit(rng, 1, 8192, modulation, sps, rng.choice([0, 0.2, 0.35, 0.5]) or None)[0]
             for modulation in MODULATIONS
             for sps in SYMBOL_LENGTHS * 2
         ]
@@ -58,8 +58,8 @@ class Examples:
         return np.exp(level) * np.concatenate([np.ones((*size, 1)), shape.view(complex)], axis=2)
 
     def _shapes(self, rng: Generator, count: int) -> Array:
-        """Signals' moments (count, LAGS + 1). Half lie near the centre, where users tune them."""
-        offset = np.where(rng.random(count) < 0.5, rng.normal(0, 0.015, count), rng.random(count))
+        """Signals' moments (count, LAGS + 1). Most lie near the centre, where users tune them."""
+        offset = np.where(rng.random(count) < 0.7, rng.normal(0, 0.012, count), rng.random(count))
         turns = np.exp(2j * np.pi * np.outer(offset, np.arange(LAGS + 1)))
         return rng.choice(self.signals, count) * turns
 
@@ -76,12 +76,12 @@ class Examples:
         edge = np.minimum(self.unit / visible, 0.3)
         strong = rng.random(count) < 0.2
         snr = edge * np.exp(
-            np.where(strong, rng.uniform(1.7, 10, count), rng.uniform(0.9, 1.7, count))
+            np.where(strong, rng.uniform(1.5, 10, count), rng.uniform(0.5, 1.5, count))
         )
         return np.exp(self.level) * (snr[:, None] * on)[..., None] * R[:, None]
 
     def batch(self, rng: Generator, size: int) -> Batch:
-        """Features (size, steps, WIDTH) and their labels, 1 where occupied."""
+        """Features (size, steps, WIDTH) and the targets of `margin_loss`."""
         R, half = self._noise(rng, size), size // 2
         R[:half] += self._signal(rng, half)
         measured = measures(R)
@@ -90,4 +90,15 @@ class Examples:
         x = self.scaler(measured)
         # A tenth lose their level, so that the shape alone suffices where the level is unknown.
         x[::10, :, LEVEL] = 0
-        return Batch(x, (np.arange(size) < half).astype(np.float32))
+        occupied = np.arange(size) < half
+        distance = np.sqrt(np.maximum(np.sum(x**2, axis=(1, 2)) - x[0].size, 0))
+        return Batch(x, (occupied, occupied * np.clip(0.5 * (distance - 6), 0, 15)))
+
+
+def margin_loss(logits: Array, targets: tuple[Array, Array]) -> Loss:
+    """Cross-entropy of the logits less a margin, which grows with a signal's distance from noise.
+
+    Without it the scores of clear signals stop rising at about 6, below the threshold of a low Pf.
+    """
+    occupied, margin = targets
+    return binary_cross_entropy(logits - margin[:, None], occupied)

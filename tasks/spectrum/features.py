@@ -66,3 +66,13 @@ class Scaler(NamedTuple):
         x = np.clip((measured - self.centre) * self.scale, -LIMIT, LIMIT)
         x[..., LEVEL] = np.maximum(x[..., LEVEL], 0)
         return x
+
+
+def decision_level(measured: Array) -> Array:
+    """ln of each decision's mean power: (decisions,)."""
+    return np.log(np.exp(measured[..., LEVEL], dtype=float).mean(axis=1))
+
+
+def gapless(measured: Array) -> Array:
+    """Which decisions have no silent block: (decisions,)."""
+    return np.all(measured[..., LEVEL] > math.log(2 * TINY), axis=1)

@@ -27,7 +27,8 @@ class Model(TaskModel):
 
     settings: samples; pf; paper; calibrated (on a receiver's noise, not the simulator's); rate
         (of that noise in Hz, or None); channel (a `Channel`, or None for the whole band);
-        noise_level (ln of its power). With `paper`, also snr (true, in dB).
+        noise_level (ln of its power). With `paper`, snr (true, in dB); without, excess (how
+        many times less steady the noise was than Gaussian noise).
     arrays: noise_scores, sorted, of noise kept out of training. Without `paper`, also centre and
         scale (the `Scaler`) and spectrum (the noise's mean power in each bin of a block).
     """
@@ -55,6 +56,7 @@ class Model(TaskModel):
                 *(self._array(name, features.WIDTH) for name in features.Scaler._fields)
             )
             self.spectrum = self._array("spectrum", self.block)
+            self.excess = check_real(owner, "excess", own["excess"], 1)
         net(np.zeros((1, 1, sneg.WIDTH if self.paper else features.WIDTH))).reshape(
             1, 1 + self.paper
         )
@@ -127,9 +129,8 @@ class Model(TaskModel):
         }
         arrays = self.arrays | {"centre": centre, "scale": scale}
         arrays["noise_scores"] = Model(self.net, settings, arrays).judge(held)
-        excess = self.settings["excess"]
-        centre[features.LEVEL] += 2 * (excess - 1) / scale[features.LEVEL]
-        return Model(self.net, settings, arrays | {"scale": scale / excess})
+        centre[features.LEVEL] += 2 * (self.excess - 1) / scale[features.LEVEL]
+        return Model(self.net, settings, arrays | {"scale": scale / self.excess})
 
 
 def measure(

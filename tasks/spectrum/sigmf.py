@@ -40,7 +40,8 @@ def _valid(path: Path) -> Iterator[None]:
     except NnliteError:
         raise
     except (
-        ValueError, LookupError, TypeError, AttributeError, RecursionError, EOFError, tarfile.TarError,
+        ValueError, LookupError, TypeError, AttributeError, RecursionError, EOFError,
+        tarfile.TarError,
     ) as error:  # fmt: skip
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise NnliteError(f"{path}: this is not valid SigMF ({cause}); correct it") from None

@@ -117,7 +117,7 @@ def simulate(
     sps: int = 4,
     rolloff: float | None = 0.35,
     offset: float = 0.01,
-    receiver: Receiver = Receiver(),  # noqa: B008
+    receiver: Receiver = Receiver(),
     snr_scale: str = "true",
     seed: int | Generator = 0,
 ) -> Array:

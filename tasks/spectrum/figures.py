@@ -1,0 +1,87 @@
+"""The spectrum task's plots."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nnlite import NnliteError
+from nnlite.arrays import Array
+
+from ..common import metrics, plots
+from ..common.report import Row
+from .overview import BINS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from .prediction import Scan
+
+MAX_SCANS = 4
+
+
+def scans(results: Sequence[Scan]) -> Figure:
+    """For each of the first four scans: the intervals over a spectrogram, and the scores."""
+    shown = results[:MAX_SCANS]
+    rows = max(len(shown), 1)
+    fig, axes = plots.figure(2 * rows, size=(10, 4.5 * rows), height_ratios=[2.5, 1] * rows)
+    for scan, top, bottom in zip(shown, axes[::2], axes[1::2], strict=False):
+        _scan(scan, top, bottom)
+    return fig
+
+
+def _scan(scan: Scan, top: Axes, bottom: Axes) -> None:
+    if not (overview := scan.overview):
+        raise NnliteError("this scan kept nothing to draw; call predict with plot=True")
+    length, khz = scan.seconds(scan.count), 1e-3 / scan.seconds(1)
+    if len(power := 10 * np.log10(overview.power.result() + 1e-20)):
+        end = scan.seconds(len(power) * overview.power.factor * BINS)
+        low, high = np.quantile(power, [0.1, 0.9995])
+        top.imshow(
+            power.T, origin="lower", aspect="auto", extent=(0, end, -khz / 2, khz / 2), vmin=low,
+            vmax=max(high, low + 10),
+        )  # fmt: skip
+    bars = [(start, end - start) for start, end in scan.intervals]
+    edges = [edge * khz for edge in scan.model.channel or (-0.5, 0.5)]
+    if len(bars) <= 50:  # more outlines would hide the picture
+        top.broken_barh(bars, (edges[0], edges[1] - edges[0]), fc="none", ec="w", lw=0.7)
+    top.broken_barh(bars, (0.5 * khz, 0.05 * khz), color="C3", lw=0.7)
+    centre = f"{scan.capture.centre / 1e6:g} MHz" if scan.capture.centre else "the centre"
+    top.set(xlim=(0, length), ylim=(-khz / 2, 0.55 * khz), ylabel=f"kHz from {centre}")
+    name = scan.capture.path.name
+    top.set_title(plots.literal(f"{name}: occupied (red) {scan.duty_cycle:.1%} of the time"))
+    scores = overview.scores.result()
+    step = scan.seconds(overview.scores.factor * scan.model.samples)
+    bottom.plot((np.arange(len(scores)) + 0.5) * step, scores, ds="steps-mid", lw=0.8)
+    bottom.axhline(scan.threshold, color="C3", ls="--", label=f"threshold for Pf {scan.pf:g}")
+    bottom.set(xlim=(0, length), xlabel="seconds", ylabel="score")
+    bottom.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderaxespad=0)
+
+
+def roc(truth: Array, scores: Mapping[str, Array]) -> Figure:
+    """Pd against Pf for each method."""
+    fig, (ax,) = plots.figure()
+    for name, values in scores.items():
+        ax.plot(*metrics.roc(truth, values), label=name)
+    ax.set(xlabel="Pf", ylabel="Pd", xlim=(0, 1), ylim=(0, 1.01))
+    ax.legend()
+    return fig
+
+
+def curves(panels: Mapping[str, Mapping[str, Sequence[Row]]], axis: str) -> Figure:
+    """Panels of curves by SNR. A point has snr, pd and its 95% interval, pd_interval."""
+    fig, axes = plots.figure(1, len(panels), size=(1.5 + 4.8 * len(panels), 4.5), sharey=True)
+    for ax, (title, lines) in zip(axes, panels.items(), strict=True):
+        for (name, points), marker in zip(lines.items(), "osv^DPX<>", strict=False):
+            snr = [point["snr"] for point in points]
+            (line,) = ax.plot(snr, [p["pd"] for p in points], marker=marker, ms=4, label=name)
+            low, high = zip(*(point["pd_interval"] for point in points), strict=True)
+            ax.fill_between(snr, low, high, color=line.get_color(), alpha=0.2, lw=0)
+        ax.set(title=title, xlabel=axis, ylim=(-0.02, 1.02))
+        ax.grid(alpha=0.3)
+        ax.legend(fontsize=8)
+    axes[0].set_ylabel("probability, with its 95% interval")
+    return fig
