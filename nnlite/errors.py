@@ -1,7 +1,7 @@
 """The errors that nnlite raises, and the checks of arguments that raise them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,7 +11,9 @@ class NnliteError(ValueError):
 
 
 class GradientError(NnliteError):
-    """A backward pass disagrees with finite differences."""
+    """A backward pass disagrees with finite differences, by the relative `error`."""
+
+    error = math.inf
 
 
 def check_int(owner: str, name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
@@ -37,6 +39,6 @@ def check_real(
 
 def check_choice(owner: str, name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise unless `value` is one of `choices`."""
-    if value not in list(choices):
+    if not isinstance(value, Hashable) or value not in list(choices):
         allowed = ", ".join(map(repr, choices))
         raise NnliteError(f"{owner}: {name} must be one of {allowed}; got {value!r}")

@@ -96,11 +96,13 @@ def compare(
         if error > tolerance and _on_kink(objective, values, index, gradient[index], scale):
             continue
         if not error <= tolerance:
-            raise GradientError(
+            failure = GradientError(
                 f"gradcheck: the gradient of {name} at index {index} is {gradient[index]:.8g} by "
                 f"backward and {measured:.8g} by finite differences (error {error:.2g}, "
                 f"tolerance {tolerance:g})"
             )
+            failure.error = float(error)
+            raise failure
         worst = max(worst, float(error))
     objective()
     return worst

@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -69,3 +70,15 @@ def cli(capsys):
         return Outcome(main([str(word) for word in words]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def peers():
+    """peers("LSTM/w") gives the stored values under that prefix; see data/make_peer_values.py."""
+    with np.load(Path(__file__).parent / "data" / "peers.npz") as file:
+        values = dict(file)
+    return lambda prefix: {
+        name.removeprefix(f"{prefix}/"): array
+        for name, array in values.items()
+        if name.startswith(f"{prefix}/")
+    }

@@ -13,7 +13,7 @@ cnp.import_array()
 ctypedef Py_ssize_t size
 
 cdef extern from "simd.h" nogil:
-    ctypedef float real
+    ctypedef double real  # C decides: float or double
     ctypedef float vec
     enum: LANES
 

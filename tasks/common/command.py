@@ -121,7 +121,8 @@ def usual_options(name: str, verb: Verb) -> list[Option]:
 
 
 def add_options(parser: ArgumentParser, *groups: Sequence[Option]) -> None:
-    """Add groups of options, then those that every command has."""
-    merged = {flags[0]: (flags, how) for group in (*groups, EVERYWHERE) for flags, how in group}
+    """Add groups of options, then those that every command has. A later group overrides."""
+    merged = {flags[0]: (flags, how) for group in groups for flags, how in group}
+    merged |= {flags[0]: (flags, how) for flags, how in EVERYWHERE if flags[0] not in merged}
     for flags, how in merged.values():
         parser.add_argument(*flags, **how)

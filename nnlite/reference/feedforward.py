@@ -1,0 +1,84 @@
+"""The layers without a state. Kernels: kernels/dense.pxi and kernels/pointwise.pxi.
+
+`w` is the layer's weights in the order of its `state_dict()`. Each layer returns y, and
+`backward(dy) -> (dx, dw)`.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..arrays import Array
+
+Backward = Callable[[Array], tuple[Array, list[Array]]]
+
+
+def sigmoid(x: Array) -> Array:
+    """1 / (1 + e^-x), written so that it cannot overflow."""
+    return np.exp(-np.logaddexp(0, -x))
+
+
+def linear(x: Array, w: Sequence[Array]) -> tuple[Array, Backward]:
+    """y = x W' + b, for x (rows, inputs)."""
+    W, b = w
+    return x @ W.T + b, lambda dy: (dy @ W, [dy.T @ x, dy.sum(axis=0)])
+
+
+def frequency_conv(x: Array, w: Sequence[Array], stride: int) -> tuple[Array, Backward]:
+    """y[p, o] = b[o] + sum over k and c of W[o, c, k] x[p stride + k, c], for x (rows, bands, c)."""
+    W, b = w
+    width = W.shape[2]
+    band = np.arange(0, x.shape[1] - width + 1, stride)[:, None] + np.arange(width)  # [p, k]
+
+    def backward(dy: Array) -> tuple[Array, list[Array]]:
+        dx = np.zeros_like(x)
+        np.add.at(dx, (slice(None), band), np.einsum("rpo,ock->rpkc", dy, W))
+        return dx, [np.einsum("rpo,rpkc->ock", dy, x[:, band]), dy.sum(axis=(0, 1))]
+
+    return np.einsum("rpkc,ock->rpo", x[:, band], W) + b, backward
+
+
+def frequency_pool(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
+    """The mean and the maximum over the bands of x (rows, bands, channels), side by side."""
+    bands = x.shape[1]
+    at_max = np.arange(bands)[:, None] == x.argmax(axis=1)[:, None]
+
+    def backward(dy: Array) -> tuple[Array, list[Array]]:
+        dmean, dmax = np.split(dy[:, None], 2, axis=2)
+        return dmean / bands + dmax * at_max, []
+
+    return np.hstack([x.mean(axis=1), x.max(axis=1)]), backward
+
+
+def relu(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
+    """y = max(0, x)."""
+    return np.maximum(0, x), lambda dy: (dy * (x > 0), [])
+
+
+def logistic(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
+    """y = sigmoid(x)."""
+    y = sigmoid(x)
+    return y, lambda dy: (dy * y * (1 - y), [])
+
+
+def tanh(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
+    """y = tanh(x)."""
+    y = np.tanh(x)
+    return y, lambda dy: (dy * (1 - y * y), [])
+
+
+def softmax(z: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
+    """p = e^z / sum(e^z), along each row of z (rows, classes)."""
+    p = np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))
+    return p, lambda dp: (p * (dp - (p * dp).sum(axis=1, keepdims=True)), [])
+
+
+def standardize(x: Array, w: Sequence[Array]) -> tuple[Array, Backward]:
+    """y = (x - mean) / std; the statistics are not trained."""
+    mean, std = w
+    return (x - mean) / std, lambda dy: (dy / std, [])
+
+
+def dropout(x: Array, kept: Array, rate: float) -> tuple[Array, Backward]:
+    """y = x kept / (1 - rate), where each of `kept` is 1 with probability 1 - rate."""
+    return x * kept / (1 - rate), lambda dy: (dy * kept / (1 - rate), [])

@@ -1,0 +1,158 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import nnlite as nn
+import nnlite.dsp
+
+
+class Scale(nn.Layer):
+    """A user's layer in plain NumPy; `slip` plants a mistake in its gradient."""
+
+    per_step = True
+
+    def __init__(self, size, slip=False):
+        super().__init__({"gain": np.linspace(1, 2, size)})
+        self.size, self.slip = size, slip
+
+    def config(self):
+        return {"size": self.size}
+
+    def forward(self, x, lengths=None, rng=None):
+        gain = self.params["gain"]
+
+        def backward(dy):
+            self.grads["gain"] += (dy * x).reshape(-1, self.size).sum(axis=0)
+            self.grads["gain"][2] *= -1 if self.slip else 1
+            return dy * gain
+
+        return x * gain, backward
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
+@given(seed=st.integers(0, 999), two_way=st.booleans(), steps=st.integers(1, 5))
+def test_gradients_of_whole_networks(seed, two_way, steps):
+    x, width = noise(3, steps, 6, 2, seed=seed), 5 * (1 + two_way)
+    front = [nn.FrequencyConv(2, 3, 2, 2, seed=seed), nn.ReLU(), nn.Flatten(2), nn.Standardize(9)]
+    cell = nn.GRU(9, 5, 2, two_way, seed=seed, dropout=0.3)
+    last = nn.Sequential(*front, cell, nn.LastStep(), nn.Dropout(0.2), nn.Linear(width, 2))
+    assert nn.gradcheck(last, x, [steps, 1, 0], samples=5, seed=seed) < 1e-6
+    every = nn.Sequential(*front, cell, nn.Flatten(), nn.Linear(width * steps, 2, bias=False))
+    assert nn.gradcheck(every, x, samples=5, seed=seed) < 1e-6
+
+
+def test_gradcheck_names_the_wrong_parameter_and_leaves_the_model_alone():
+    net = nn.Sequential(nn.Linear(2, 4), Scale(4, slip=True))
+    before = net.state_dict()
+    with pytest.raises(nn.GradientError, match=r"1\.gain at index \(2,\)"):
+        nn.gradcheck(net, noise(5, 2))
+    for name, weight in net.state_dict().items():
+        assert weight.dtype == np.float32
+        assert_array_equal(weight, before[name])
+        assert not net.grads[name].any()
+
+
+def test_gradcheck_refuses_nan_gradients():
+    class Broken(Scale):
+        def forward(self, x, lengths=None, rng=None):
+            return x, lambda dy: dy * np.nan
+
+    with pytest.raises(nn.GradientError, match="x at index"):
+        nn.gradcheck(Broken(3), noise(2, 3))
+
+
+def test_a_users_layer_checks_trains_saves_and_streams(tmp_path):
+    net, x = nn.Sequential(Scale(3), nn.Linear(3, 1)), noise(64, 3)
+    assert nn.gradcheck(net, x) < 1e-6
+    history = nn.fit(net, x, x @ [1, -2, 3], epochs=100, loss="mse", lr=0.05)
+    assert history.loss[-1] < 1e-3
+    assert not np.allclose(net.params["0.gain"], np.linspace(1, 2, 3))
+    net.save(tmp_path / "net.npz")
+    with pytest.raises(nn.NnliteError, match=r"layers=\[Scale\]"):
+        nn.load(tmp_path / "net.npz")
+    assert_array_equal(nn.load(tmp_path / "net.npz", layers=[Scale]).stream().push(x), net(x))
+
+
+def test_dropout_acts_only_with_a_generator():
+    layer, x = nn.Dropout(0.25), np.ones((200, 500), np.float32)
+    assert_array_equal(layer(x), x)
+    rng = np.random.default_rng(0)
+    first, second = layer.forward(x, rng=rng)[0], layer.forward(x, rng=rng)[0]
+    assert (first == 0).mean() == pytest.approx(0.25, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.02
+
+
+def test_standardize_leaves_a_constant_feature_finite():
+    x = np.column_stack([noise(50) * 7 + 3, np.full(50, 0.1)])
+    y = nn.Standardize(2).fit(x)(x)
+    assert_allclose([y.mean(axis=0), y.std(axis=0)], [[0, 0], [1, 0]], atol=1e-5)
+
+
+def test_huge_logits_give_a_finite_loss(isa):
+    z = np.float32([[10000, -10000], [-10000, 10000]])
+    assert nn.cross_entropy(z, [1, 1]).value == pytest.approx(10000)
+    assert nn.binary_cross_entropy(z, [[0, 0], [0, 1]]).value == pytest.approx(2500)
+    assert_allclose(nn.Softmax()(z), np.eye(2), atol=1e-30)
+
+
+def test_ignored_targets_have_no_loss_and_no_gradient(isa):
+    z = noise(3, 2)
+    for loss, targets, ignored in [
+        (nn.cross_entropy, np.array([1, 0, 1]), -1),
+        (nn.binary_cross_entropy, np.ones((3, 2)), np.nan),
+        (nn.squared_error, np.ones((3, 2)), np.nan),
+    ]:
+        kept = loss(z[:2], targets[:2])
+        targets[2] = ignored
+        result = loss(z, targets)
+        assert result.value == pytest.approx(kept.value)
+        assert_allclose(result.gradient, np.vstack([kept.gradient, [0, 0]]))
+        assert loss(z[2:], targets[2:]).value == 0
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_activations_hold_their_stated_error(isa, dtype):
+    x = np.concatenate([np.linspace(-80, 80, 20001), np.geomspace(1e-30, 1, 500)]).astype(dtype)
+    wide, bound = x.astype(np.longdouble), 4e-7 if dtype == "float32" else 1e-15
+    assert_allclose(nn.Tanh()(x), np.tanh(wide), rtol=bound)
+    assert_allclose(nn.Sigmoid()(x), 1 / (1 + np.exp(-wide)), rtol=bound)
+    assert_allclose(
+        nn.dsp.log(np.exp(x), 1e-37), np.log(np.exp(x).astype(np.longdouble)), rtol=bound
+    )
+    assert np.isnan(
+        [kind()(np.array([np.nan], dtype)) for kind in (nn.Tanh, nn.Sigmoid, nn.ReLU)]
+    ).all()
+
+
+def test_awkward_arrays_give_the_same_result_and_stay_untouched():
+    net, x = nn.Sequential(nn.Linear(3, 4), nn.LSTM(4, 5)), noise(2, 6, 3).astype(np.float32)
+    expected, frozen = net(x, [6, 3]), x.copy()
+    frozen.flags.writeable = False
+    unaligned = np.frombuffer(b"\0" + x.tobytes(), np.float32, offset=1).reshape(x.shape)
+    strided = np.repeat(x, 2, axis=2)[..., ::2]
+    for form in (frozen, unaligned, strided, np.asfortranarray(x), x.astype(">f4"), x.tolist()):
+        for width in (np.uint8, ">i4", np.int64):
+            assert_array_equal(net(form, np.array([6, 3], width)), expected)
+        assert_array_equal(form, x)
+
+
+def test_weights_cannot_go_stale():
+    layer, x = nn.Linear(2, 2), noise(3, 2)
+    first, second = nn.Sequential(layer), nn.Sequential(layer, nn.Tanh())
+    before = first(x)
+    with pytest.raises(ValueError, match="read-only"):
+        layer.params["weight"][0, 0] = 1
+    layer.state_dict()["weight"][:] = 0
+    assert_array_equal(first(x), before)
+    nn.fit(second, x, x, epochs=1, loss="mse")
+    assert_allclose(first(x), x @ layer.params["weight"].T + layer.params["bias"], atol=1e-6)
+    assert not np.array_equal(first(x), before)
+    assert_array_equal(pickle.loads(pickle.dumps(first))(x), first(x))
