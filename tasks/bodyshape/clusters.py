@@ -32,7 +32,7 @@ def nearest(z: Array, centres: Array) -> Array:
 
 def _start(z: Array, k: int, rng: Generator) -> Array:
     """k-means++: each further centre is a person drawn by squared distance from those so far."""
-    chosen = [rng.integers(len(z))]
+    chosen = [int(rng.integers(len(z)))]
     while len(chosen) < k:
         weights = np.maximum(distances(z, z[chosen]).min(axis=1), 1e-30)
         chosen.append(rng.choice(len(z), p=weights / weights.sum()))

@@ -15,6 +15,7 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
+from ..common.numerals import readings
 from ..common.tables import Table, read_table
 from ..common.text import key
 
@@ -27,6 +28,7 @@ MISSING = re.compile(r"#?n[./]?a\.?|nan|null|none|missing|[-–—.?]*|-999+([.,
 ID = re.compile(
     r"(.* )?(id|no|nr|num|number)\.?|id .*|#|index|row|subject|unnamed.*|.*[编編序学學][号號]|"
 )
+NAME = re.compile(rf"{ID.pattern}|name|customer|姓名")
 CODE = re.compile(
     r"(.* )?(code|zip|phone|year|date|sex|gender|ethnicity|group|class|type|label|cluster)"
     r"|.*race|age( .*)?|size|年龄|性别"
@@ -49,6 +51,9 @@ class People:
                 f"{self.path}: a table may hold {MAX_PEOPLE:,} people and {MAX_COLUMNS:,} columns; "
                 "split it"
             )
+        if 2 * sum(bool(readings(name)) for name in table.columns) > len(table.columns):
+            raise NnliteError(f"{self.path}: it starts with numbers; add a row of column names")
+        self._id = [i for i, name in enumerate(table.columns) if NAME.fullmatch(_words(name))]
         self._numbers: dict[str, Array] = {}
 
     def __len__(self) -> int:
@@ -84,12 +89,9 @@ class People:
         return np.array([number.get(label_key(c), -1) for c in cells]), [spelt[k] for k in order]
 
     def identify(self, row: int) -> dict[str, Any]:
-        """Where to find a person: the line, and the first cell of an id or name column if any."""
+        """Where to find a person: the line, and the cell of the first id or name column if any."""
         place: dict[str, Any] = {"line": self.table.lines[row]}
-        for column, cell in zip(self.table.columns, self.table.rows[row], strict=True):
-            if ID.fullmatch(_words(column)) or key(column) in ("name", "customer", "姓名"):
-                return place | {"id": cell}
-        return place
+        return place | {"id": self.table.rows[row][self._id[0]]} if self._id else place
 
     def why_no_measurement(self, name: str) -> str | None:
         """Why a column should be left out, or None if it looks like a measurement."""

@@ -85,7 +85,7 @@ def reproduce(
     settings = {
         "seeds": seeds,
         "the paper's recipe": networks.PAPER,
-        "our recipe": networks.DEFAULT,
+        "our recipe": networks.recipe(False, bool(study.label), len(split(study.types, seed)[0])),
     }
     settings["choices"] = {name: value for name, value in vars(study.choices).items() if value}
     text = [

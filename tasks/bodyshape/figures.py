@@ -55,8 +55,8 @@ def scatter(study: Study) -> Figure:
     for ax, (i, j) in zip(axes, pairs, strict=True):
         for t, name in enumerate(study.names):
             ax.scatter(
-                *x[types == t][:, [i, j]].T, s=16 if len(x) < 600 else 5, c=f"C{t % 10}",
-                marker=MARKERS[t % 3], alpha=0.7, linewidths=0,
+                x[types == t, i], x[types == t, j], s=16 if len(x) < 600 else 5,
+                c=f"C{t % 10}", marker=MARKERS[t % 3], alpha=0.7, linewidths=0,
                 label=literal(f"{name} ({np.mean(study.types == t):.0%})"),
             )  # fmt: skip
         ax.scatter(centres[:, i], centres[:, j], s=110, c="k", marker="X", ec="w", label="centres")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import SupportsInt
 
 import numpy as np
 
@@ -98,7 +99,7 @@ class Measured:
                 )  # fmt: skip
             self.values[name] = np.where(inside, values, np.nan)
 
-    def note(self, row: int, name: str, fault: str) -> None:
+    def note(self, row: SupportsInt, name: str, fault: str) -> None:
         """Record a fault of one row's measure."""
         self.faults.setdefault(int(row), {})[name] = f"{name} {fault}"
 

@@ -21,7 +21,7 @@ HIDDEN, DENSE, DROPOUT = 64, 32, 0.2
 PAPER: dict[str, Any] = {"epochs": 100, "batch_size": 10, "lr": 0.001}
 DEFAULT: dict[str, Any] = {"epochs": 20, "steps": 75, "lr": 0.01, "schedule": "cosine"}
 BATCH = 64
-JITTER = 0.1  # standard deviations, added to people whose types are the user's own
+JITTER = 0.03  # standard deviations, added to people whose types are the user's own
 
 
 def lstm_dense(indicators: int, types: int, seed: int) -> Sequential:
@@ -66,6 +66,14 @@ def pnn(x: Array, types: Array, new: Array) -> Array:
     return np.concatenate([votes(distances(part, x), width) for part in parts])
 
 
+def recipe(paper: bool, own_types: bool, people: int) -> dict[str, Any]:
+    """The training settings. The user's own types give no labels to new points, so with few
+    people the network would learn them by heart: it gets fewer steps and decaying weights."""
+    if paper or not own_types:
+        return PAPER if paper else DEFAULT
+    return DEFAULT | {"steps": min(max(people // 14, 15), 75), "weight_decay": min(300 / people, 1)}
+
+
 def fit_paper(net: nnlite.Layer, x: Array, types: Array, seed: int) -> History:
     """The paper's recipe, on x scaled to 0..1."""
     return nnlite.fit(net, x[..., None], types, seed=seed, progress=progress.bars(), **PAPER)
@@ -96,8 +104,10 @@ def fit_default(
     The nearest of `centres` labels a point; with None, it keeps the type of its person.
     """
 
+    settings = recipe(False, centres is None, len(z))
+
     def batches(rng: Generator) -> Iterator[Batch]:
-        who = rng.integers(len(z), size=(DEFAULT["steps"], BATCH))
+        who = rng.integers(len(z), size=(settings["steps"], BATCH))
         x, y = z[who], types[who]
         if centres is None:
             x += JITTER * rng.standard_normal(x.shape)
@@ -107,4 +117,4 @@ def fit_default(
             x[:, own:], y[:, own:] = points.reshape(x[:, own:].shape), labels.reshape(len(y), -1)
         return map(Batch, x[..., None].astype(np.float32), y)
 
-    return nnlite.train(net, batches, seed=seed, progress=progress.bars(), **DEFAULT)
+    return nnlite.train(net, batches, seed=seed, progress=progress.bars(), **settings)

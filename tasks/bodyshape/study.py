@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnlite import NnliteError
+from nnlite.arrays import Array
 from nnlite.errors import check_int
 
 from . import clusters
@@ -152,7 +153,7 @@ class Study:
     def _choose_rows(self) -> None:
         """Keep the people who have every indicator, sorted so that the table's order is lost."""
         x = self.measured.matrix(self.indicators)
-        usable = ~np.isnan(x).any(axis=1)
+        usable = np.isfinite(x.sum(axis=1))
         if self.label:
             self._labels = self.people.labels(self.label)
             for row in np.flatnonzero(self._labels[0] < 0):
@@ -176,7 +177,7 @@ class Study:
             raise NnliteError(f"{self.path}: {name} is constant in the usable rows; choose others")
         self.z = (self.x - self.mean) / self.std
 
-    def _test(self, types: Any) -> float:
+    def _test(self, types: Array) -> float:
         """Record the ANOVA of one typing, and return its largest p."""
         f, p = clusters.anova(self.z, types)
         self.anova += [

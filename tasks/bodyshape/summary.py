@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .study import Study
 
 SHOWN = 40  # screened rows in the text
+REGION = 30  # more measures than this are hardly of one body region
 STABLE = 0.75
 
 
@@ -109,6 +110,8 @@ def _measures_text(study: Study) -> list[str]:
         "A group's indicator says most about the others: it has the largest mean r²."
     )  # fmt: skip
     text = ["## Indicators", f"Measures in one group rise and fall together. {rule}", table(rows)]
+    if len(rows) > REGION and not study.choices.columns:
+        text.insert(1, f"All {len(rows)} measures were used. For one body region, give --columns.")
     reasons = defaultdict(list)
     for name, why in study.left_out.items():
         reasons[why].append(one_line(name) or "(no name)")

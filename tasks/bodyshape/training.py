@@ -34,7 +34,7 @@ def untrained(study: Study, people: Array, paper: bool, seed: int) -> Model:
     shift, scale = (x.min(axis=0), np.ptp(x, axis=0)) if paper else (study.mean, study.std)
     formulas = study.catalogue.formulas
     parts = needed(study.indicators, formulas)
-    recipe = networks.PAPER if paper else networks.DEFAULT
+    recipe = networks.recipe(paper, bool(study.label), len(x))
     settings = {
         "names": study.names,
         "indicators": study.indicators,

@@ -60,5 +60,7 @@ def group_variables(x: Array, names: Sequence[str], groups: int) -> Groups:
     others = (group[:, None] == group) & ~np.eye(len(names), dtype=bool)
     with np.errstate(invalid="ignore"):
         score = (r**2 * others).sum(axis=1) / others.sum(axis=1)
-    members = [[names[i] for i in np.flatnonzero(group == g)] for g in dict.fromkeys(group)]
+    members = [
+        [names[i] for i in np.flatnonzero(group == g).tolist()] for g in dict.fromkeys(group)
+    ]
     return Groups(list(names), members, dict(zip(names, score.tolist(), strict=True)), tree)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 #: The values that a text may spell, by the decimal mark that gives each. 1,234 has two.
 Readings = dict[str, float]
 
+NARROW = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 UNIT = re.compile(r"(?<=\d)\s*(mm|cm|m|in|kg|lbs?|°)$", re.IGNORECASE)
 SPELLINGS = {
     mark: re.compile(
@@ -18,7 +19,7 @@ SPELLINGS = {
 
 def readings(text: str) -> Readings:
     """What `text` spells with a decimal point and with a decimal comma; empty if no number."""
-    text = UNIT.sub("", text[:60].replace("\u2212", "-").removeprefix("'"))
+    text = UNIT.sub("", text[:60].translate(NARROW).removeprefix("'"))
     return {
         mark: float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", "."))
         for mark, spelling in SPELLINGS.items()

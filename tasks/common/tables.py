@@ -135,13 +135,14 @@ def parse_table(path: Path, text: str) -> Table:
     return _with_header(path, lines, delimiter)
 
 
-def _regular_rows(text: str, delimiter: str) -> int:
-    """How many of the first rows have the commonest number of cells, if that is more than one."""
+def _regular_rows(text: str, delimiter: str) -> float:
+    """What share of the first rows has the commonest number of cells, if that is more than one."""
     try:
         rows = islice(
             csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 200
         )
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        widths = Counter(len(row) for row in rows if row)
+        return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
     except csv.Error:
         return 0
 

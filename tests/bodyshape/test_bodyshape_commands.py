@@ -1,0 +1,178 @@
+import json
+from dataclasses import replace
+
+import openpyxl
+import pytest
+
+from nnlite import tasks
+from nnlite.tasks import bodyshape
+from nnlite.tasks.bodyshape.data import People
+from nnlite.tasks.bodyshape.study import Choices, Study
+from nnlite.tasks.bodyshape.writing import write_table
+from nnlite.tasks.common.tables import read_table
+
+CUSTOMERS = """Name;WAIST;Type;Underbust;Bust
+=1+1;62,0;old;68,5;76,0
+Zoë;67;old;73;
+Cy;6,7;old;7,3;8,5
+Di;72;old;78;95,5
+"""
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bodyshape") / "bust.npz"
+    bodyshape.train(
+        bodyshape.synthesize(),
+        differences=[("cup", "bust", "underbust")],
+        indicators=["bust", "cup", "waist"],
+        names=["flat", "ordinary", "full"],
+    ).save(path)
+    return path
+
+
+@pytest.fixture
+def customers(tmp_path):
+    (tmp_path / "customers.csv").write_text(CUSTOMERS, encoding="utf-8")
+    return tmp_path / "customers.csv"
+
+
+@pytest.fixture
+def survey(tmp_path):
+    bodyshape.synthesize(tmp_path / "survey.csv", seed=1)
+    return tmp_path / "survey.csv"
+
+
+def test_train_writes_a_report(cli, survey, tmp_path):
+    report = cli(
+        "bodyshape", "train", survey, "-o", tmp_path / "m.npz", "--json", "--types", 4,
+        "--columns", "bust,waist,bust_height", "--ratio", "$\\r$", "bust", "waist",
+        "--drop-group", "bust_height",
+    ).json()  # fmt: skip
+    assert report["indicators"] == ["bust", "waist", "$\\r$"] and report["accuracy"] > 0.94
+    assert [row["name"] for row in report["types"]] == ["1", "2", "3", "4"]
+    assert sum(row["share"] for row in report["types"]) == pytest.approx(1)
+    table = read_table(survey)
+    for row in report["types"]:
+        cells = table.rows[table.lines.index(row["typical"]["line"])]
+        assert (cells[0], float(cells[3])) == (row["typical"]["id"], row["typical_values"]["bust"])
+        assert row["centre"]["bust"] == pytest.approx(float(cells[3]), abs=2)
+    text = (tmp_path / "m-report/report.md").read_text(encoding="utf-8")
+    for part in ("ANOVA", "stability", "Centres", "recall", "bust is missing", "dendrogram.png"):
+        assert part in text
+    assert (tmp_path / "m-report/types.png").stat().st_size > 5000
+
+
+def test_predict_keeps_every_row_in_place(cli, model, customers):
+    outcome = cli("bodyshape", "predict", model, customers, "--json")
+    rows = outcome.json()
+    assert [row["label"] for row in rows] == ["flat", None, None, "full"]
+    assert rows[0]["probability"] > 0.9 and rows[1]["reason"] == "bust is missing"
+    assert "8.5, far outside the training range" in rows[2]["reason"]
+    assert "2 of 4 rows got no type" in outcome.err
+
+
+@pytest.mark.parametrize("factor", [10, 0.1, 1 / 2.54])
+def test_another_unit_is_never_classified(model, factor):
+    table = bodyshape.synthesize(seed=2)
+    data = {c: [v * factor for v in table.numbers(c)] for c in ("bust", "underbust", "waist")}
+    assert {row["label"] for row in tasks.load(model).predict(data)} == {None}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.xlsx"])
+def test_predict_writes_the_users_rows_back(cli, model, customers, tmp_path, name):
+    assert cli("bodyshape", "predict", model, customers, "-o", tmp_path / name).status == 0
+    table = read_table(tmp_path / name)
+    assert table.columns == [
+        *read_table(customers).columns,
+        "predicted type",
+        "probability",
+        "reason",
+    ]
+    assert table.column("predicted type") == ["flat", "", "", "full"]
+    assert table.numbers("waist") == [62, 67, 6.7, 72] and table.rows[1][0] == "Zoë"
+    if name == "out.xlsx":
+        first = openpyxl.load_workbook(tmp_path / name).active[2]
+        assert [cell.data_type for cell in first[:2]] == ["s", "n"]
+    else:
+        assert table.rows[0][:2] == ["'=1+1", "62,0"]
+
+
+def test_predict_spares_its_input_and_goes_on_after_a_bad_file(cli, model, customers, tmp_path):
+    assert "input" in cli("bodyshape", "predict", model, customers, "-o", customers).refusal()
+    (bad := tmp_path / "bad.csv").write_text("bust,waist\n85,60\n")
+    outcome = cli("bodyshape", "predict", model, bad, customers, "--json")
+    assert (outcome.status, len(json.loads(outcome.out))) == (1, 4)
+    assert "no column 'underbust'" in outcome.err
+
+
+def test_evaluate_on_new_people(cli, model, survey):
+    scores = cli("bodyshape", "evaluate", model, survey, "--json").json()
+    assert scores["accuracy"] > 0.97 and scores["people"] == 221
+    assert scores["baselines"]["nearest centre (ceiling)"]["accuracy"] == 1
+
+
+def test_every_way_of_saving_gives_the_same_types(survey, tmp_path):
+    def types(path):
+        found = Study(People(path), Choices())
+        return found.rows.tolist(), found.types.tolist(), found.centres.tolist()
+
+    text, expected = survey.read_text(), types(survey)
+    forms = [
+        text.replace(",", ";").replace(".", ",").encode(),
+        text.replace(",", "\t").encode("utf-16"),
+        text.encode("utf-8-sig"),
+        ("Survey, 2024\n\n" + text.replace("\n", "\r\n,,\r\n")).encode(),
+        text.replace("id,", "编号,").replace("waist", "腰围").encode("gbk"),
+        text.replace("S001", "Müller").replace("waist", "Taillengröße").encode("latin-1"),
+    ]
+    for form in forms:
+        survey.write_bytes(form)
+        assert types(survey) == expected, form[:60]
+    write_table(tmp_path / "survey.xlsx", read_table(survey))
+    assert types(tmp_path / "survey.xlsx") == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--columns bust,hip", "no column 'hip'"),
+        ("--columns bust,id", "id is without numbers"),
+        ("--difference waist bust underbust", "already a measure 'waist'"),
+        ("--ratio one bust bust --indicators one", "one is constant"),
+        ("--relative-to bust --indicators bust,waist", "relative to itself"),
+        ("--types 1", "--types must be"),
+        ("--types 3 --names a,b", "3 different names"),
+        ("--drop-group 9", "names no group"),
+        ("--columns bust --drop-group 1", "leaves 0 indicators"),
+        ("--label-column id", "221 types"),
+        ("--label-column id --types 3", "leave out --types"),
+    ],
+)
+def test_mistakes_get_one_line(cli, survey, tmp_path, words, message):
+    outcome = cli("bodyshape", "train", survey, "-o", tmp_path / "m.npz", *words.split())
+    assert message in outcome.refusal() and list(tmp_path.iterdir()) == [survey]
+
+
+def test_too_few_people_and_no_header(cli, survey, tmp_path):
+    table = read_table(survey)
+    for changed, message in (
+        (replace(table, rows=table.rows[:5]), "5 usable rows"),
+        (replace(table, columns=table.rows[0], rows=table.rows[1:]), "row of column names"),
+    ):
+        write_table(survey, changed)
+        assert message in cli("bodyshape", "train", survey, "-o", tmp_path / "m.npz").refusal()
+
+
+def test_reproduce_gives_the_papers_figures_beside_ours(cli, tmp_path):
+    report = cli("bodyshape", "reproduce", "--quick", "-o", tmp_path, "--json").json()
+    printed = {row["method"]: row["paper"] for row in report["methods"] if row["paper"]}
+    assert printed == {"LSTM + dense": 0.946, "LSTM": 0.929, "BP": 0.857, "PNN": 0.911}
+    *methods, commonest = (row["accuracy"] for row in report["methods"])
+    assert min(methods) > commonest
+    assert "synthetic" in (tmp_path / "report.md").read_text(encoding="utf-8")
+
+
+def test_demo(cli, tmp_path):
+    report = cli("demo", "bodyshape", "--json", "--plot", tmp_path / "demo.png").json()
+    assert report["synthetic"] and report["accuracy"] > 0.95 and (tmp_path / "demo.png").exists()

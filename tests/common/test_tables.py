@@ -1,0 +1,161 @@
+import csv
+import io
+import math
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nnlite import NnliteError
+from nnlite.tasks.common import tables
+from nnlite.tasks.common.tables import parse_table, read_table
+
+
+def parse(text):
+    return parse_table(Path("t.csv"), text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,bust,waist\n1,85.5,60\n2,90,61.5\n",
+        "id;bust;waist\n1;85,5;60\n2;90;61,5",
+        "sep=;\nID;Bust;WAIST;\n1;85,5;60;\n;;;\n\n2;90;61,5;\n",
+        "Survey, spring 2024\n\nid, bust, waist\n1, 85.5, 60\n2, 90, 61.5\n",
+        "Survey\t\t\nDate:\t2024-05-01\nid\tbust\twaist\n1\t85,5\t60\n2\t90\t61,5\n",
+        'id,bust,waist\n,(cm),cm\n1,"85,5",60\n2,90 cm,"61,5"\nMean,87,60\nMax,90,61\n',
+        "id,bust,waist\n1,８５．５,6e1\nid,bust,waist\n2,90,61.5\n",
+    ],
+)
+def test_forms_of_one_table(text):
+    table = parse(text)
+    assert table.column("id") == ["1", "2"]
+    assert (table.numbers("bust"), table.numbers("waist")) == ([85.5, 90], [60, 61.5])
+
+
+def test_a_last_person_named_max_is_kept():
+    assert parse("name,chest\nAnn,90\nMax,100\n").column("name") == ["Ann", "Max"]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a;b\n1,012;1\n0,985;1", [1.012, 0.985]),
+        ("a;b\n1.012;1\n985,5;1", [1012, 985.5]),
+        ('a,b\n"1,012",1\n985,1', [1012, 985]),
+        ("a;b\n1,650;1\n2;1", [1.65, 2]),
+        ("a;b\n1.650;1,5\n1.702;2", [1650, 1702]),
+        ("a;b\n1,650;1,5\n1,702;2", [1.65, 1.702]),
+        ("a,b\n1.650,1\n1.702,2", [1.65, 1.702]),
+        ("a;b\n1 650,5;1\n1'702;2", [1650.5, 1702]),
+        ("a;b\n85.5;1\n−86,5;2", [85.5, -86.5]),
+    ],
+)
+def test_decimal_marks_and_thousands(text, values):
+    assert parse(text).numbers("a") == values
+
+
+def test_an_ambiguous_number_is_refused_unless_the_mark_is_given():
+    table = parse("a;b\n1,650;1\n1,702;2")
+    with pytest.raises(NnliteError, match=r"line 2: '1,650' under 'a' may be 1.65 or 1650"):
+        table.numbers("a")
+    assert (table.numbers("a", ","), table.numbers("a", ".")) == ([1.65, 1.702], [1650, 1702])
+
+
+def test_what_is_no_number_is_nan():
+    cells = ["", "NA", "inf", "1_0", "1,2,3", "12-3", "ca. 5", "1e999"]
+    assert all(map(math.isnan, parse("a;b\n" + "".join(f"{c};1\n" for c in cells)).numbers("a")))
+
+
+LATIN = [("Größe", "Anna"), ("height", "Müller"), ("épaule", "Hélène"), ("año", "Muñoz")]
+CHINESE = [("胸围", "a"), ("bust", "王芳"), ("肩宽(cm)", "丰满")]
+
+
+@pytest.mark.parametrize("people", [1, 3, 230])
+@pytest.mark.parametrize(
+    ("legacy", "column", "name"),
+    [("latin-1", *words) for words in LATIN] + [("gbk", *words) for words in CHINESE],
+)
+def test_encodings_with_few_letters_beyond_ascii(tmp_path, legacy, column, name, people):
+    names = [name if i == people // 2 else f"p{i}" for i in range(people)]
+    text = f"id,{column},waist\r\n" + "".join(f"{n},8{i}.5,61\r\n" for i, n in enumerate(names))
+    for encoding in (legacy, "utf-8", "utf-8-sig", "utf-16", "utf-16-le"):
+        (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+        table = read_table(tmp_path / "t.csv")
+        assert (table.columns[:2], table.column("id")) == (["id", column], names), encoding
+
+
+def test_dialogue_keeps_its_commas_quotes_and_line_breaks():
+    table = parse('text,who\n"Oh, ""no""; why?",Ann\n"One\ntwo",Bo\nHe is 6" tall,Cy\n')
+    assert table.column("text") == ['Oh, "no"; why?', "One\ntwo", 'He is 6" tall']
+    assert table.lines == [2, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ('text,who\nHi,Ann\n"Oh no,Bo\nYes,Cy\n', "line 3.*unclosed quote"),
+        ('text,who\nHi,Ann\n"Oh no,Bo\n"Yes",Cy\n', "line 3.*unclosed quote"),
+        ("text,who\nHi,Ann\nOh, no,Bo\nYes,Cy\n", "line 3: it has 3 cells"),
+        ("id,bust,waist\n1,85,5,60\n2,90,5,61\n", "line 2: it has 4 cells"),
+        ("text,Text,TEXT \n1,2,3\n", "3 columns are named"),
+        ("a,b\n1,2\n", "no column 'tExt'; it has a, b"),
+    ],
+)
+def test_faults_are_named(text, message):
+    with pytest.raises(NnliteError, match=message):
+        parse(text).column("tExt")
+
+
+def test_xlsx_skips_a_cover_sheet_and_a_title(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    for row in (["Survey"], [], [None, "id", "ratio"], [None, "a", 1.234], [None, "b", 1.5]):
+        sheet.append(row)
+    book.save(path := tmp_path / "t.XLSX")
+    table = read_table(path)
+    assert (table.columns, table.lines) == (["id", "ratio"], [4, 5])
+    assert table.numbers("ratio") == [1.234, 1.5]
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(NnliteError, match="not a readable"):
+        read_table(path)
+
+
+def test_too_many_cells_are_refused(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_CELLS", 5)
+    with pytest.raises(NnliteError, match="may hold 5 cells"):
+        parse("a,b\n1,2\n3,4\n")
+
+
+CELL = st.text('xyzé胸 ,;\t|"\n1.', max_size=8).map(lambda text: f"x{text}".strip())
+
+
+@given(st.integers(2, 5).flatmap(lambda n: st.lists(st.tuples(*[CELL] * n), min_size=1)), st.data())
+def test_any_written_table_reads_back(rows, data):
+    columns, text = [f"c{i}" for i in range(len(rows[0]))], io.StringIO()
+    delimiter = data.draw(st.sampled_from(tables.DELIMITERS))
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows([columns, *rows])
+    table = parse(text.getvalue())
+    assert (table.columns, table.rows) == (columns, list(map(list, rows)))
+
+
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=1), st.sampled_from([",.", ".,", " ,"]))
+def test_any_formatted_numbers_read_back(cents, marks):
+    cells = [f"{c / 100:,.2f}".translate(str.maketrans(",.", marks)) for c in cents]
+    table = parse("a;b\n" + "".join(f"{cell};x\n" for cell in cells))
+    assert table.numbers("a") == [c / 100 for c in cents]
+
+
+@given(st.binary() | st.text('a1,;.\t"\n\r\0 ').map(str.encode), st.sampled_from(["csv", "xlsx"]))
+def test_any_bytes_give_a_table_or_a_message(tmp_path, content, suffix):
+    (path := tmp_path / f"t.{suffix}").write_bytes(content)
+    try:
+        table = read_table(path)
+        assert all(len(row) == len(table.columns) for row in table.rows)
+        assert all(len(table.numbers(name)) == len(table.lines) for name in table.columns)
+    except NnliteError as error:
+        assert str(path) in str(error)
