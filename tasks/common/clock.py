@@ -119,6 +119,7 @@ class Clock:
         self._named = {name: time_in_name(name) for name in self._names if start is None}
         self._periods: dict[datetime, Period] = {}
         self._added: list[tuple[datetime, datetime, str]] = []
+        self._warned = False
         if untimed := [name for name, moment in self._named.items() if moment is None]:
             if per:
                 raise NnliteError(
@@ -174,9 +175,8 @@ class Clock:
 
     def periods(self) -> list[Period]:
         """The hours or days in which anything was recorded, in order."""
-        added = sorted(self._added)
-        for (_, end, first), (start, _, second) in pairwise(added):
-            if self.per and start + SLACK < end:
-                progress.warn(f"{first} and {second} overlap in time; the totals count both")
-                break
+        pairs = pairwise(sorted(self._added))
+        if not self._warned and (both := [(a[2], b[2]) for a, b in pairs if b[0] + SLACK < a[1]]):
+            progress.warn(f"{' and '.join(both[0])} overlap in time; the totals count both")
+            self._warned = True
         return [self._periods[opens] for opens in sorted(self._periods)]

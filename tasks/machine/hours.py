@@ -157,7 +157,7 @@ class Hours:
         for kind, seconds in [*by_class, ("state", states | {"all": total["seconds"]})]:
             parts.append(table([
                 {kind: name, "time": hms(value), "hours": round(value / 3600, 3),
-                 "share": round(value / total["seconds"], 3)}
+                 "share": round(ratio(value, total["seconds"]), 3)}
                 for name, value in seconds.items()
             ]))  # fmt: skip
         lines = [self.remark] if self.remark else []

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from nnlite import NnliteError
 
+from ..common.report import one_line
 from ..common.text import key
 
 STATES = ("working", "idle", "stopped")
@@ -56,6 +57,6 @@ def missing_states(classes: Sequence[str], states: Mapping[str, str]) -> str:
     if not (left := [name for name in classes if name not in states]):
         return ""
     return (
-        f"Utilisation needs a state for {', '.join(left)}: add --state working=A,B, "
+        f"Utilisation needs a state for {one_line(', '.join(left))}: add --state working=A,B, "
         "and likewise idle and stopped."
     )
