@@ -1,7 +1,7 @@
 """Endless training examples for the default detector, drawn as moments and not as samples.
 
-Autocovariances of independent signals add. So noise drawn from the law of the receiver's own
-measures, plus a simulated signal's moments times its power, is an occupied decision.
+Autocovariances of independent signals add. So an occupied decision is the receiver's mean moments,
+plus a simulated signal's times its power, with errors like those of the receiver's own blocks.
 """
 
 from __future__ import annotations
@@ -51,11 +51,20 @@ class Examples:
         self.signals = R / R[:, :1] / turn[: LAGS + 1]
 
     def _noise(self, rng: Generator, count: int) -> Array:
-        size = (count, self.steps)
-        shape = self.mean + rng.standard_normal((*size, 2 * LAGS)) @ self.mixing
-        level = self.level + rng.normal(0, self.jitter, (*size, 1))
-        level += rng.uniform(-1, 1, (count, 1, 1)) * (DB + self.wander)
-        return np.exp(level) * np.concatenate([np.ones((*size, 1)), shape.view(complex)], axis=2)
+        """The noise's mean moments (count, steps, LAGS + 1), at a level that drifts."""
+        level = self.level + rng.uniform(-1, 1, (count, 1, 1)) * (DB + self.wander)
+        return (
+            np.repeat(np.exp(level), self.steps, 1)
+            * np.r_[1, self.mean.astype(float).view(complex)]
+        )
+
+    def _estimated(self, rng: Generator, R: Array) -> Array:
+        """The measures that a block's samples give of true moments R. They err alike with and
+        without a signal, or the network would take calm noise for one."""
+        size = R.shape[:2]
+        measured = measures(R * np.exp(rng.normal(0, self.jitter, (*size, 1))))
+        measured[..., SHAPE] += rng.standard_normal((*size, 2 * LAGS)) @ self.mixing
+        return measured
 
     def _shapes(self, rng: Generator, count: int) -> Array:
         """Signals' moments (count, LAGS + 1). Most lie near the centre, where users tune them."""
@@ -84,7 +93,7 @@ class Examples:
         """Features (size, steps, WIDTH) and the targets of `margin_loss`."""
         R, half = self._noise(rng, size), size // 2
         R[:half] += self._signal(rng, half)
-        measured = measures(R)
+        measured = self._estimated(rng, R)
         if len(self.real):
             measured[: half // 4] = rng.choice(self.real, half // 4)
         x = self.scaler(measured)

@@ -183,7 +183,7 @@ def _equal_curves(settings: Mapping[str, Any], executor: Executor | None) -> dic
     for uncertainty, title in titles.items():
         noise = (
             simulate(100, SAMPLES, receiver=Receiver(uncertainty), seed=rng).ravel()
-            for _ in range(10)
+            for _ in range(25)
         )
         model = train(noise=noise, pf=PF, seed=seed)
         model.report = None  # its figures do not pickle

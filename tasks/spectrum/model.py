@@ -129,7 +129,10 @@ class Model(TaskModel):
         }
         arrays = self.arrays | {"centre": centre, "scale": scale}
         arrays["noise_scores"] = Model(self.net, settings, arrays).judge(held)
-        centre[features.LEVEL] += 2 * (self.excess - 1) / scale[features.LEVEL]
+        # Impulses move a channel's level further than the band's, as the window shortens a block.
+        swing = 2 * (self.excess - 1) / self.scaler.scale[features.RISE]
+        centre[features.LEVEL] += 2 * swing
+        scale[features.RISE] = 1 / (1 / scale[features.RISE] + swing)
         return Model(self.net, settings, arrays | {"scale": scale / self.excess})
 
 

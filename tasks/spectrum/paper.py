@@ -15,7 +15,7 @@ from .simulator import transmit
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-EPOCHS = 4
+EPOCHS = 6
 
 
 class Setting(NamedTuple):
@@ -70,6 +70,6 @@ def learn(
     scaler.fit(x)
     return fit(
         net, [row[:length] for row, length in zip(x, lengths, strict=True)],
-        np.repeat([0, 1], count // 2), EPOCHS, 64, seed=int(rng.integers(2**31)),
+        np.repeat([0, 1], count // 2), EPOCHS, 32, seed=int(rng.integers(2**31)),
         lr=0.005, schedule="linear", clip=1.0, progress=progress,
     )  # fmt: skip
