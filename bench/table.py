@@ -9,6 +9,7 @@ from functools import partial
 import bodyshape
 import features
 import goodness
+import graph
 import recurrent
 import torch
 from timing import race
@@ -30,6 +31,9 @@ ROWS = [
     ("Infer, GRU 38→64, 99 x 1", partial(recurrent.infer, "GRU", 38, 64, 99, 1), 2),
     ("Infer, LSTM 39→64, 699 x 16", partial(recurrent.infer, "LSTM", 39, 64, 699, 16), 1.2),
     ("One streamed LSTM step, from Python", partial(recurrent.streamed_step, 39, 64), 6),
+    ("R-GCN 200→100, 8 relations, 400 nodes, forward and backward", graph.layer, 1.7),
+    ("Train epoch, HRGCN by the paper, 1,000 dialogues", partial(graph.epoch, True), 3),
+    ("Train epoch, HRGCN by default, 1,000 dialogues", partial(graph.epoch, False), 3),
     ("Train bodyshape by the paper, 165 people", partial(bodyshape.paper_recipe, 165), 4),
     ("MFCC of 7 s, with deltas", partial(features.mfcc, 7, 16000), 3),
     ("Anderson-Darling, 100,000 x 28", partial(goodness.anderson_darling, 100_000, 28), 3),

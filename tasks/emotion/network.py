@@ -136,7 +136,8 @@ class _Local(Layer):
 class _Global(RGCN):
     """Eq. 3: an R-GCN on the graph of whole dialogues."""
 
-    __call__ = Layer.__call__
+    def __call__(self, x: ArrayLike, talk: Any = None) -> Array:
+        return super().__call__(x, talk.global_graph)
 
     def forward(
         self, x: ArrayLike, talk: Any = None, *, rng: Generator | None = None

@@ -17,7 +17,7 @@ from .features import Rows
 FOLDS, ITERATIONS = 5, 50
 #: The weights' prior variances to try, as in scikit-learn's C; the search starts at START.
 VARIANCES, START = [1.2 * 3.0**n for n in range(-3, 5)], 3
-BALANCES = (0.0, 0.2, 0.4, 0.6)
+BALANCES = (0.0, 0.15, 0.3, 0.45)
 BIAS_INPUT = 0.5  # the constant that the bias multiplies: about as large as the other inputs
 
 
