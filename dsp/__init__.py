@@ -1,6 +1,7 @@
 """From samples to features and statistics."""
 
 from .features import MelStream, MFCCStream, frame_times, mel_spectrogram, mfcc
+from .figures import plot_stages
 from .floor import FloorRates, NoiseFloor
 from .goodness import anderson_darling, cramer_von_mises, kolmogorov_smirnov
 from .iq import block_autocovariance, block_energy
@@ -47,6 +48,7 @@ __all__ = [
     "mel_spectrogram",
     "mfcc",
     "p_value",
+    "plot_stages",
     "power_spectrum",
     "preemphasis",
     "rfft",

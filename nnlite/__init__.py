@@ -13,6 +13,7 @@ from .pointwise import Dropout, FrequencyPool, ReLU, Sigmoid, Softmax, Standardi
 from .recurrent import GRU, LSTM
 from .sequential import Flatten, LastStep, Sequential
 from .threads import get_num_threads, set_num_threads
+from .tracing import Trace, trace
 from .training import Batch, History, train
 
 __version__ = "0.1.0"
@@ -42,6 +43,7 @@ __all__ = [
     "Standardize",
     "Stream",
     "Tanh",
+    "Trace",
     "binary_cross_entropy",
     "cross_entropy",
     "fit",
@@ -51,5 +53,6 @@ __all__ = [
     "pad",
     "set_num_threads",
     "squared_error",
+    "trace",
     "train",
 ]

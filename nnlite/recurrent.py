@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
     from .kernels.engine import Cell, Stepper, Sweep
+
+    # For each stacked layer: each thread's sweeps, and the backward pass of the dropout before it.
+    Tape = list[tuple[list[list[Sweep]], Backward | None]]
 
 TENSORS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 
@@ -83,17 +87,17 @@ class Recurrent(Layer):
     ) -> tuple[Array, Backward]:
         """As for every layer. An initial `state`, as in `run`, counts as a constant."""
         y, _, tape = self._sweep(x, lengths, state, True, rng)
-        shape = y.shape
+        return y, partial(self._backward, tape, y.shape)
 
-        def backward(dy: ArrayLike, need_dx: bool = True) -> Array | None:
-            gradient: Any = shaped(self.name, "dy", dy, shape, self.dtype)
-            for depth, (parts, undo_dropout) in reversed(list(enumerate(tape))):
-                gradient = self._backward_layer(depth, parts, gradient, need_dx or depth > 0)
-                if undo_dropout:
-                    gradient = undo_dropout(gradient)
-            return gradient
-
-        return y, backward
+    def _backward(
+        self, tape: Tape, shape: tuple[int, ...], dy: ArrayLike, need_dx: bool = True
+    ) -> Array | None:
+        gradient: Any = shaped(self.name, "dy", dy, shape, self.dtype)
+        for depth, (parts, undo_dropout) in reversed(list(enumerate(tape))):
+            gradient = self._backward_layer(depth, parts, gradient, need_dx or depth > 0)
+            if undo_dropout:
+                gradient = undo_dropout(gradient)
+        return gradient
 
     def stream(self) -> Stream:
         if self.bidirectional:
@@ -124,7 +128,7 @@ class Recurrent(Layer):
 
     def _sweep(
         self, x: ArrayLike, lengths: Any, state: Any, taped: bool, rng: Generator | None
-    ) -> tuple[Array, Array, list[tuple[list[list[Sweep]], Backward | None]]]:
+    ) -> tuple[Array, Array, Tape]:
         y = floats(self.name, "x", x, self.dtype)
         if y.ndim != 3 or y.shape[2] != self.input_size:
             raise NnliteError(

@@ -51,6 +51,14 @@ class Sequential(Layer):
     def config(self) -> dict[str, Any]:
         return {"layers": list(self.layers)}
 
+    def steps(self) -> list[tuple[str, Layer]]:
+        """The layers in the order that they run, with nested Sequentials opened: (place, layer)."""
+        return [
+            (f"{i}.{place}".rstrip("."), leaf)
+            for i, layer in enumerate(self.layers)
+            for place, leaf in (layer.steps() if type(layer) is Sequential else [("", layer)])
+        ]
+
     def __getitem__(self, index: int) -> Layer:
         return self.layers[index]
 

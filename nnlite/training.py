@@ -20,6 +20,7 @@ from .layer import Layer
 from .losses import LOSSES, Loss
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from numpy.random import Generator
     from numpy.typing import ArrayLike
 
@@ -53,6 +54,12 @@ class History:
     lr: list[float] = field(default_factory=list)
     best_epoch: int = 0
     seconds: float = 0.0
+
+    def plot(self) -> Figure:
+        """The losses by epoch, as a matplotlib Figure."""
+        from .plotting import training_curves
+
+        return training_curves({"loss": self})
 
     def __repr__(self) -> str:
         if not self.best_epoch:

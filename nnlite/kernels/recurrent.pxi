@@ -72,6 +72,7 @@ cdef class Sweep:
     cdef size B, T, count, steps, run_steps, record
     cdef bint reverse, taped
     cdef Block schedule, tape, grads
+    cdef Block flow         # dh of each record; only after `watch`
     cdef size* member       # (count) index in the batch
     cdef size* length       # (count)
     cdef size* first        # (steps + 1) each step's first record
@@ -201,6 +202,8 @@ cdef class Sweep:
             for b in range(self.running(t)):
                 saved, d = <vec*>(run + (k + b) * record), <vec*>(dgates + (k + b) * row)
                 add_to(dh + b * Hp, dy.data + self.place(t, b) * dy.row, H)
+                if self.flow is not None:
+                    copy(self.flow.data + (self.first[t] + b) * Hp, dh + b * Hp, Hp)
                 if self.cell.G == 4:
                     lstm_step_backward(d, <vec*>dh + b * n, <vec*>dc + b * n, saved,
                                        saved + 5 * n, n)
@@ -245,6 +248,24 @@ cdef class Sweep:
             add_to(writing(db_ih, G * H) + gate * H, db + slot, H)
             add_to(writing(db_hh, G * H) + gate * H, db + self.cell.shift + gate * Hp, H)
         self.grads = None
+
+    def watch(self):
+        """Make `backward` keep the gradient that reaches each h, for `inspect`."""
+        self.flow = allocate_zeros(self.first[self.steps] * self.cell.Hp)
+
+    def inspect(self):
+        """(records, 7, H): the four gate arrays, the previous h and c (the GRU's is 0), and dh."""
+        cdef size H = self.cell.H, Hp = self.cell.Hp, records = self.first[self.steps], k, part
+        if not self.taped or self.flow is None:
+            raise ValueError("inspect comes after a taped forward pass and watch")
+        cdef cnp.ndarray result = empty((records, 7, H))
+        cdef real* out = writing(result, records * 7 * H)
+        memset(out, 0, records * 7 * H * sizeof(real))
+        for k in range(records):
+            for part in range(self.cell.G + 2):
+                copy(out + (7 * k + part) * H, self.tape.data + k * self.record + part * Hp, H)
+            copy(out + (7 * k + 6) * H, self.flow.data + k * Hp, H)
+        return result
 
 
 cdef class Stepper:

@@ -25,7 +25,7 @@ def linear(x: Array, w: Sequence[Array]) -> tuple[Array, Backward]:
 
 
 def frequency_conv(x: Array, w: Sequence[Array], stride: int) -> tuple[Array, Backward]:
-    """y[p, o] = b[o] + sum over k and c of W[o, c, k] x[p stride + k, c], for x (rows, bands, c)."""
+    """y[p, o] = b[o] + sum over k, c of W[o, c, k] x[p stride + k, c], for x (rows, bands, c)."""
     W, b = w
     width = W.shape[2]
     band = np.arange(0, x.shape[1] - width + 1, stride)[:, None] + np.arange(width)  # [p, k]

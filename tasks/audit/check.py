@@ -33,7 +33,7 @@ class Check(NamedTuple):
 
 
 def error(*pairs: tuple[Any, Any]) -> float:
-    """The largest error among (got, expected) pairs, each relative to its largest expected value."""
+    """The largest error among (got, expected) pairs, relative to the largest expected."""
     errors = [0.0]
     for got, expected in pairs:
         if np.shape(got) != np.shape(expected):

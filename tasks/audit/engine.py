@@ -171,7 +171,7 @@ def _adam(penalty: float, rng: Generator, dtype: str) -> float:
 
 
 LAYERS = [
-    ("vad; machine; emotion; bodyshape; spectrum", "LSTM cell", "LSTM", partial(_recurrent, nnlite.LSTM, recurrent.lstm)),
+    ("all five", "LSTM cell", "LSTM", partial(_recurrent, nnlite.LSTM, recurrent.lstm)),
     ("machine; emotion", "GRU cell", "GRU", partial(_recurrent, nnlite.GRU, recurrent.gru)),
     ("emotion", "eq. 1-3", "RGCN", _rgcn),
     ("emotion", "eq. 4-5", "Linear", _linear),
@@ -182,7 +182,8 @@ LAYERS = [
     ("none", "tanh", "Tanh", partial(_weightless, nnlite.Tanh, feedforward.tanh, 2)),
     ("none", "(x - mean) / std", "Standardize", _standardize),
     ("none", "convolution", "FrequencyConv", _conv),
-    ("none", "mean and max", "FrequencyPool", partial(_weightless, nnlite.FrequencyPool, feedforward.frequency_pool, 3)),
+    ("none", "mean and max", "FrequencyPool",
+     partial(_weightless, nnlite.FrequencyPool, feedforward.frequency_pool, 3)),
 ]  # fmt: skip
 LOSSES = [
     ("emotion", "eq. 7", "cross_entropy"),

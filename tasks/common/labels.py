@@ -25,6 +25,7 @@ ENDS = ("end", "end time (s)", "stop", "offset", "end time", "end (s)")
 TEXTS = ("label", "annotation", "text", "species", "class", "type", "name")
 RAVEN_OWN = re.compile(r"selection|view|channel|.*\((s|hz|db.*)\)|(begin|end) (file|path)")
 RAVEN_NAME = re.compile(r"\.table\.\d+\.selections\.txt$|\.selections\.txt$")
+TIME_LIKE = re.compile(r"\S?[.,]?\d[\d:.,]*\s?\w{0,3}")
 SUFFIXES = (".txt", ".json", ".csv", ".tsv")
 
 
@@ -69,15 +70,15 @@ def read_labels(
     for place, start, end, label in (_json if path.suffix.lower() == ".json" else _text)(
         path, text
     ):
-        times: list[Any] = [number(value) if isinstance(value, str) else value for value in (start, end)]
+        times: list[Any] = [
+            number(value) if isinstance(value, str) else value for value in (start, end)
+        ]
         if not all(type(time) in (int, float) and abs(time) < 1e9 for time in times):
             raise NnliteError(
                 f"{path}, {place}: start and end must be seconds, such as 1.25; "
                 f"got {str(start)[:40]!r} and {str(end)[:40]!r}"
             )
-        span = Span(
-            float(times[0]), float(times[1]), str("" if label is None else label).strip()
-        )
+        span = Span(float(times[0]), float(times[1]), str("" if label is None else label).strip())
         if span.end < max(span.start, 0):
             raise NnliteError(
                 f"{path}, {place}: the label runs from {span.start:g} to {span.end:g} s; "
@@ -97,47 +98,39 @@ Entry = tuple[str, Any, Any, Any]  # where it stands, start, end, label
 
 def _text(path: Path, text: str) -> Iterator[Entry]:
     """Audacity's rows, or any table whose header names a start and an end."""
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"')]
-    lines = [(n, line) for n, line in lines if line.lstrip(' "')[0] not in "\\#"]
-    first = next(
-        (i for i, (_, line) in enumerate(lines) if number(_cells(line)[0]) is not None), len(lines)
-    )
-    above = {key(cell) for _, line in lines[: first + 5] for cell in _cells(line)}
-    if above & set(STARTS) and above & set(ENDS):
-        yield from _table(path, text)
-        return
-    # Lines above the first label are a title, unless they look like a mistyped label.
-    titles = 0
-    while first < len(lines) and titles < first and not _has_time(lines[titles][1]):
-        titles += 1
-    for n, line in lines[titles:]:
-        start, end, *rest = _cells(line)
+    rows = [
+        (n, _cells(line))
+        for n, line in enumerate(text.split("\n"), 1)
+        if line.strip(' \t,;|"`') and not line.lstrip(' "').startswith(("\\", "# "))
+    ]
+    # Rows above the first label, or the first that looks like a mistyped one, are a title.
+    first = next((i for i, (_, cells) in enumerate(rows) if _timed(*cells[:2])), None)
+    for _, cells in rows[:first]:
+        if _first(STARTS, names := [key(cell) for cell in cells]) and _first(ENDS, names):
+            yield from _table(path, text)
+            return
+    for n, (start, end, *rest) in rows[first:]:
+        if len(rest) > 1 and all(cell.isdigit() for cell in (start, end, *rest[:2])):
+            raise NnliteError(
+                f"{path}, line {n}: it starts with four whole numbers, so its commas may be "
+                "decimal ones; separate start, end and label with tabs"
+            )
         yield f"line {n}", start, end, " ".join(rest)
 
 
-def _has_time(line: str) -> bool:
-    cells = _cells(line)
-    return number(cells[1]) is not None or bool(
-        re.fullmatch(r"\W?\d[\d:.,]*\s?\w{0,3}", cells[0]) and cells[1]
-    )
+def _timed(start: str, end: str) -> bool:
+    return bool(end and (TIME_LIKE.fullmatch(start) or re.fullmatch(r"\d+[.,]\d+", end)))
 
 
 def _cells(line: str) -> list[str]:
     """At least two cells. The separator is the first that gives two numbers, if any does."""
-    splits = [
-        [
-            cell.strip()
-            for cell in next(
-                csv.reader([line.strip()[:10_000]], delimiter=mark, skipinitialspace=True)
-            )
-        ]
-        for mark in "\t;| ,"
-        if mark in line
-    ]
-    splits = [cells for cells in splits if len(cells) > 1]
+    splits = []
+    for mark in (mark for mark in "\t;| ," if mark in line):
+        cells = next(csv.reader([line.strip(" ")[:10_000]], delimiter=mark, skipinitialspace=True))
+        splits += [[cell.strip() for cell in cells]] * (len(cells) > 1)
     timed = [cells for cells in splits if None not in map(number, cells[:2])]
-    spaced = [cells for cells in splits if key(cells[0]) in (*STARTS, *TEXTS, "selection")]
-    return (timed or spaced or splits or [[line.strip(), ""]])[0]
+    headed = [cells for cells in splits if _first(STARTS, [key(cell) for cell in cells])]
+    return (timed or headed or splits or [[line.strip(), ""]])[0]
 
 
 def _table(path: Path, text: str) -> Iterator[Entry]:

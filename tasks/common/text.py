@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
@@ -30,7 +31,8 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
                     f"{path}: text files may hold {MAX_TEXT_BYTES // 10**6} MB; split it"
                 )
             data = file.read()
-        match = None if encoding else from_bytes(data, cp_isolation=ENCODINGS, **SPARSE).best()
+        matches = () if encoding else from_bytes(data, cp_isolation=ENCODINGS, **SPARSE)
+        match = min(matches, key=lambda m: m.encoding != "utf_8", default=None)  # or the best
         text = data.decode(encoding or "utf-8") if match is None else str(match)
     except OSError as error:
         raise unreadable(path, error) from None
@@ -43,10 +45,10 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
 
 def number(text: str) -> float | None:
     """The number that `text` spells, with a decimal point or comma; None if it spells none."""
-    text = text.strip().replace("\u2212", "-")
+    text = normalize("NFKC", text).strip().replace("\u2212", "-")
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
 def key(name: str) -> str:
     """A name as it is compared: without regard to letter case, or to spaces, _ and -."""
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
+    return re.sub(r"[\s_-]+", " ", normalize("NFKC", name)).strip().casefold()
