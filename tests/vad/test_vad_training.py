@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import nnlite
+from nnlite import NnliteError, tasks
+from nnlite.tasks import vad
+from nnlite.tasks.common.audio import write_wav
+from nnlite.tasks.vad import data, recipes, synthetic
+from nnlite.tasks.vad.tuning import score
+
+pytestmark = pytest.mark.usefixtures("brief")
+
+
+@pytest.mark.parametrize("recipe", [[], ["--bidirectional"], ["--paper"]])
+def test_train_save_and_evaluate(cli, barn, tmp_path, recipe):
+    epochs = 30 if "--paper" in recipe else 2
+    done = cli(
+        "vad", "train", barn, "-o", tmp_path / "m.npz", "--epochs", epochs, "--json", *recipe
+    )
+    assert "10 recordings, split by recording: 0.8 min" in done.err
+    assert done.json()["train"]["events"] + done.json()["valid"]["events"] == sum(
+        len(path.read_text().splitlines()) for path in barn.glob("*.txt")
+    )
+    assert tasks.load(tmp_path / "m.npz").label == "call"
+    scores = cli("vad", "evaluate", tmp_path / "m.npz", barn, "--json").json()
+    assert scores["auc"] > 0.9
+    assert scores["accuracy"] + scores["false_rejection"] + scores[
+        "false_acceptance"
+    ] == pytest.approx(1)
+    assert scores["accuracy"] > scores["baselines"]["never an event"]["accuracy"]
+
+
+def test_the_same_seed_gives_the_same_file_and_noise_changes_it(barn, tmp_path):
+    write_wav(
+        tmp_path / "noise" / "fan.wav", synthetic.fan(np.random.default_rng(0), 9000) / 9, 8000
+    )
+    for name, noise in [("a", None), ("b", None), ("c", tmp_path / "noise")]:
+        vad.train(barn, epochs=1, noise=noise).save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    weights = [nnlite.load(tmp_path / name).params["0.weight"] for name in "ac"]
+    assert not np.array_equal(*weights)
+
+
+def test_a_recording_without_labels_is_refused_by_name(cli, barn, tmp_path):
+    (barn / "3.txt").unlink()
+    (barn / "4.txt").write_text("")
+    line = cli("vad", "train", barn, "-o", tmp_path / "m.npz").refusal()
+    assert "3.wav: it has no label file" in line and "--unlabelled" in line
+    assert len(data.read_data(barn, unlabelled="skip")[0]) == 9
+    items, _ = data.read_data(barn, unlabelled="empty")
+    assert [len(item.events) > 0 for item in items[2:5]] == [True, False, False]
+
+
+def test_which_labels_count(barn, capsys):
+    (barn / "0.txt").write_text("0\t1\tSIL\n1\t2\tCough\n2\t3\t\n4\t4\tcough\n")
+
+    def events(*label):
+        return data.read_data(barn / "0.wav", label)[0][0].events.tolist()
+
+    assert events() == [[1, 2], [2, 3], [4, 4]]
+    assert "1 point label" in capsys.readouterr().err
+    assert events("cough") == [[1, 2], [4, 4]]
+    with pytest.raises(NnliteError, match=r"no label is 'sneeze'.*'Cough'"):
+        events("sneeze")
+
+
+def test_reviewed_spans_limit_training_and_scoring(model, clip):
+    first, second, *rest = clip.events
+    limited = clip._replace(
+        events=[first, second, (0, (second.end + rest[0].start) / 2, "Reviewed")]
+    )
+    scores = vad.evaluate(model, [limited])
+    assert (scores["events"]["found"], scores["events"]["true"]) == (2, 2)
+    assert scores["accuracy"] > 0.95
+    assert vad.evaluate(model, [clip._replace(events=[first, second])])["events"]["precision"] < 0.5
+    (item,), _ = data.read_data([limited])
+    (piece,) = data.reviewed_parts(model, item, data.features(model, item.source))
+    assert len(piece.rows) == pytest.approx(limited.events[-1][1] * 100, abs=2)
+
+
+def test_one_long_recording_is_split_by_time():
+    (long,) = vad.synthesize(1, seconds=40, snr=10)
+    report = vad.train([long], epochs=1).report
+    assert report["split"] == "by time"
+    assert report["valid"]["events"] >= 3
+    assert report["train"]["events"] + report["valid"]["events"] == len(long.events)
+    assert report["train"]["minutes"] + report["valid"]["minutes"] < 40 / 60
+
+
+def test_too_little_to_learn_from(clip):
+    with pytest.raises(NnliteError, match="no event"):
+        vad.train([clip._replace(events=[])])
+    with pytest.raises(NnliteError, match="at least two"):
+        vad.train([clip._replace(events=clip.events[:1])])
+
+
+def test_a_frames_label_is_the_one_at_its_centre(model):
+    item = data.Labelled(None, np.array([[0.0125, 0.0325], [0.051, 0.052]]), np.empty((0, 2)))
+    assert_array_equal(data.annotate(model, item, np.zeros(6)).targets, [1, 1, 0, 0, 1, 0])
+
+
+def test_two_events_found_as_one_count_once():
+    piece = data.Piece(None, np.float32([1, 1, 0, 1, 1, 0, 0, 0, 0, 0]), np.array([[0, 2], [3, 5]]))
+    scores = score(piece, np.array([[0, 5], [8, 9]]), 360)
+    assert (scores["accuracy"], scores["false_acceptance"]) == (0.8, 0.2)
+    assert scores["events"] == {
+        "precision": 0.5, "recall": 0.5, "f1": 0.5, "found": 2, "true": 2,
+        "false_alarms_per_hour": 1,
+    }  # fmt: skip
+
+
+def test_ctrl_c_keeps_the_model_under_a_name_of_its_own(cli, barn, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    (tmp_path / "m.npz").write_text("earlier")
+    monkeypatch.setattr(recipes, "probabilities", interrupt)
+    assert cli("vad", "train", barn, "-o", tmp_path / "m.npz").status == 130
+    assert (tmp_path / "m.npz").read_text() == "earlier"
+    assert tasks.load(tmp_path / "m.interrupted.npz").label == "call"
+
+
+def test_reproduce(cli, barn, tmp_path, monkeypatch):
+    monkeypatch.setattr("nnlite.tasks.vad.experiments.SNRS", (None, -5))
+    runs = cli("vad", "reproduce", barn, "-o", tmp_path / "out", "--quick", "--json").json()["runs"]
+    for method in ("SVM", "double threshold"):
+        clean, noisy = (run["methods"][method] for run in runs)
+        assert clean["accuracy"] > max(0.8, noisy["accuracy"])
+    assert sum(runs[1]["methods"]["LSTM"].values()) == pytest.approx(1)
+    assert {p.name for p in (tmp_path / "out").iterdir()} == {
+        "report.md", "results.json", "methods.png", "thresholds.png", "svm.png",
+    }  # fmt: skip
