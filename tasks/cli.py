@@ -19,10 +19,27 @@ from nnlite import NnliteError
 from nnlite.errors import check_int
 
 from .common import plots, progress
-from .common.command import ABOUT, MODEL, Verb, add_options, option, usual_options
+from .common.command import ABOUT, MODEL, Verb, add_options, flag, option, output, usual_options
 from .common.model import TASKS, Interrupted, from_contents, load, read
 from .common.output import protect, show_records, show_report
 from .common.report import Report, fields, one_line
+
+
+def shape(text: str) -> tuple[int, ...]:
+    """The type of --shape."""
+    return tuple(
+        check_int("nnlite", "--shape", int(size), 1, 10**4) for size in text.split(",")[:3]
+    )
+
+
+EXPORT = [
+    MODEL,
+    output("FOLDER", "where to write the C, its Makefile and its self-test"),
+    option("--name", help="begins every public name in the C; default: from the model file's"),
+    flag("--int8", "store the weights in 8 bits, which takes a quarter of the flash"),
+    option("--data", type=Path, help="labelled data on which to show what --int8 loses"),
+    option("--shape", type=shape, metavar="A,B", help="of a step, if the layers leave it open"),
+]
 
 
 class Parser(ArgumentParser):
@@ -58,6 +75,9 @@ def build_parser(first_word: str) -> Parser:
     which = option("task", nargs="?", default="vad", choices=TASKS, help="default: vad")
     add_options(add(commands, "demo", "train and test on synthetic data, and plot", demo), [which])
     add_options(add(commands, "info", "describe a model file", info), [MODEL])
+    command = add(commands, "export", "write a model as plain C", partial(run_module, "export"))
+    command.set_defaults(to_folder=True)
+    add_options(command, EXPORT)
     seed = option("--seed", type=int, metavar="N", help="for the inputs; default: fresh ones")
     about = "check every formula's kernel against its equations"
     add_options(add(commands, "audit", about, partial(run_module, "audit")), [seed])
@@ -99,9 +119,9 @@ def info(args: Namespace) -> int:
     """Describe a model file."""
     contents = read(args.model)
     net = contents.net
-    facts = {"task": None, "parameters": net.num_params}
-    if contents.task:
-        facts = from_contents(args.model, contents).describe()
+    model = from_contents(args.model, contents) if contents.task else None
+    facts = model.describe() if model else {"task": None, "parameters": net.num_params}
+    facts |= import_module("nnlite.tasks.export.budget").device_facts(model or net)
     return show_report(Report(facts | {"network": repr(net)}, f"{fields(facts)}\n{net!r}"), args)
 
 

@@ -1,0 +1,21 @@
+"""The `export` command."""
+
+from argparse import Namespace
+
+from nnlite import NnliteError, modelfile
+
+from ..common.model import from_contents
+from ..common.output import show_report
+from .writer import c_name, export
+
+
+def run(args: Namespace) -> int:
+    """Export a model file."""
+    contents = modelfile.read(args.model)
+    model = from_contents(args.model, contents) if contents.task else contents.net
+    name = c_name(args.model.stem)[:60] if args.name is None else args.name
+    try:
+        report = export(model, args.output, name, int8=args.int8, data=args.data, shape=args.shape)
+    except NnliteError as error:
+        raise NnliteError(f"{args.model}: {error}") from None
+    return show_report(report, args)
