@@ -1,0 +1,30 @@
+# Needs Python 3.11 or later and a C compiler. Everything is installed into .venv.
+
+PYTHON ?= python3
+BIN = .venv/bin
+KERNELS = $(wildcard */kernels/*.pxi */kernels/*.pyx */kernels/*.h)
+
+demo: .venv/plot
+	$(BIN)/nnlite demo
+
+test: .venv/test
+	$(BIN)/pytest
+
+lint: .venv/test .venv/lint
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/lint
+
+bench: .venv/bench
+	$(BIN)/python bench/table.py
+
+clean:
+	rm -rf .venv build */kernels/*.so
+
+# An extra of pyproject.toml, installed with the package itself; changed kernels are rebuilt.
+.venv/plot .venv/test .venv/lint .venv/bench: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$(@F)]"
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.PHONY: demo test lint bench clean
