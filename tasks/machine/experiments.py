@@ -119,6 +119,10 @@ def _run(sets: Sets, epochs: int, seed: int, recipe: tuple[str, str]) -> dict[st
     return {
         "loss": history.loss,
         "valid_accuracy": curve,
+        "class": [
+            accuracy(in_turn([p for p in pooled if p.label == c], front))
+            for c in range(sets.classes)
+        ],
         "snr": [accuracy(in_turn(pieces, front)) for pieces in sets.test],
         "machine": {
             name: accuracy(
@@ -160,6 +164,10 @@ def reproduce(
         | {name: run["snr"][i] for name, run in cells.items()}
         for i, snr in enumerate(SNRS)
     ]
+    by_class = [
+        {"class": label} | {name: run["class"][i] for name, run in cells.items()}
+        for i, label in enumerate(classes)
+    ]
     table4 = [
         {"features": name, **runs["gru", name]["machine"], "paper": PRINTED.get(name)}
         for name in SETS
@@ -188,6 +196,11 @@ learns from every SNR; validation data choose its epoch.
 
 The paper: both withstand noise, and the LSTM wins narrowly. Our copy lacks the table's figures.
 
+The same by class, over all SNRs. A class with several recordings is tested on whole ones that
+training never heard, and any other on its last fifth.
+
+{table(by_class)}
+
 ## Table 4: feature sets by machine, with the GRU, over all SNRs
 
 {table(table4)}
@@ -199,4 +212,4 @@ The paper: MFCCs alone fall to 90.84% on one vehicle, and the sets with deltas h
 The paper: both converge quickly, and the GRU's accuracy is the steadier."""
     draw = partial(figures.curves, curves["loss"], curves["valid_accuracy"])
     facts = {"settings": settings, "table3": table3, "table4": table4, "curves": curves}
-    return Report(facts, text, {"training-curves": draw})
+    return Report(facts | {"by_class": by_class}, text, {"training-curves": draw})
