@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .evaluation import evaluate as evaluate
     from .experiments import reproduce as reproduce
     from .model import Model as Model
+    from .prediction import Scan as Scan
     from .prediction import predict as predict
     from .simulator import Receiver as Receiver
     from .simulator import simulate as simulate
@@ -17,5 +18,10 @@ if TYPE_CHECKING:
     from .training import train as train
 
 __getattr__, __all__ = lazy_exports(
-    __name__, Capture="data", predict="prediction", Receiver="simulator", simulate="simulator"
+    __name__,
+    Capture="data",
+    predict="prediction",
+    Scan="prediction",
+    Receiver="simulator",
+    simulate="simulator",
 )

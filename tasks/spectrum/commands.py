@@ -100,13 +100,14 @@ def _predict(args: Namespace) -> Records:
                 **options,
             )
         )
+        if args.output:  # a SigMF description may name a data file that is no argument
+            protect(args.output, [scan.capture.layout.file for scan in scans])
         for scan in scans:
             yield from map(scan.record, scan.found)
 
     def annotate(path: Path) -> None:
         list(rows())
         (scan,) = scans
-        protect(path, [scan.capture.layout.file])
         origin, channel, rate = scan.capture.centre or 0, scan.model.channel, 1 / scan.seconds(1)
         edges = channel and [round(origin + edge * rate, 3) for edge in channel]
         sigmf.write(path, scan.capture.layout._replace(rate=scan.rate), scan.found, edges)

@@ -74,7 +74,7 @@ def equal_samples(
 
 def _trained(setting: Setting, rng: Generator) -> Callable[[Array], Array]:
     net = paper.network(int(rng.integers(2**31)))
-    paper.learn(net, setting, 4000, rng)
+    paper.learn(net, setting, paper.SEQUENCES, rng)
 
     def score(z: Array) -> Array:
         energies = dsp.block_energy(z.ravel(), sneg.BLOCK).reshape(len(z), -1)

@@ -13,7 +13,8 @@ import numpy as np
 from nnlite import Batch, Loss, binary_cross_entropy
 from nnlite.arrays import Array
 
-from .features import DB, LAGS, LEVEL, SHAPE, WIDTH, Scaler, measures, moments
+from .calibration import fit_scaler
+from .features import DB, LAGS, LEVEL, SHAPE, WIDTH, measures, moments
 from .simulator import MODULATIONS, transmit
 
 if TYPE_CHECKING:
@@ -28,11 +29,12 @@ class Examples:
     noise: measures (decisions, steps, WIDTH). real: measures of occupied decisions, if any.
     """
 
-    def __init__(self, noise: Array, scaler: Scaler, real: Array, rng: Generator) -> None:
-        self.scaler, self.real, self.steps = scaler, real, noise.shape[1]
+    def __init__(self, noise: Array, real: Array, rng: Generator) -> None:
+        # With the level, even for the simulator's noise: a channel of it has a known level.
+        self.scaler, self.real, self.steps = fit_scaler(noise, True), real, noise.shape[1]
         blocks = noise.reshape(-1, WIDTH)
         self.level, self.mean = blocks[:, LEVEL].mean(), blocks[:, SHAPE].mean(axis=0)
-        spread = 1 / scaler.scale[SHAPE]
+        spread = 1 / self.scaler.scale[SHAPE]
         # The covariance of few blocks is pulled towards its diagonal.
         trust = len(blocks) / (len(blocks) + 10 * WIDTH)
         covariance = trust * np.cov(blocks[:, SHAPE].T) + (1 - trust) * np.diag(spread**2)

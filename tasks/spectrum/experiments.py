@@ -18,6 +18,7 @@ from ..common.report import Report, fields, table
 from . import figures, sneg
 from .baselines import shown
 from .comparisons import PF, Point, classical_points, equal_samples, network_point
+from .model import Model
 from .paper import Setting
 from .simulator import PRINTED_ABOVE_TRUE_DB, Receiver, simulate, true_snr
 from .training import SAMPLES, train
@@ -49,6 +50,14 @@ PRINTED_PD = [
     (SNEG, -13, "0.9621"), (SNEG, -15, "0.86"), ("PSK", -15, "over 0.9"), ("QAM", -13, "0.892"),
     (ENERGY, -15, "0.22"), (TRUE_ENERGY, -15, "0.22"), (RAW, -15, "0.15"),
 ]  # fmt: skip
+FULL: dict[str, Any] = {
+    "printed_snrs": list(range(-15, 6)), "training_sequences": 4000, "test_sequences": 10_000,
+    "table_blocks": 100_000, "true_snrs": list(range(-23, -4, 2)), "decisions": 5000,
+}  # fmt: skip
+QUICK: dict[str, Any] = {
+    "printed_snrs": [-15, -13, -10, -5, 0, 5], "training_sequences": 1000, "test_sequences": 2000,
+    "table_blocks": 10_000, "true_snrs": [-21, -17, -15, -11, -7], "decisions": 1000,
+}  # fmt: skip
 PRINTED_AXIS = "the paper's printed SNR, dB"
 
 
@@ -61,15 +70,7 @@ def reproduce(
     """
     if data is not None:
         raise NnliteError("reproduce: the paper's experiments are simulated; leave out DATA")
-    settings: dict[str, Any] = {
-        "seed": seed,
-        "printed_snrs": [-15, -13, -10, -5, 0, 5] if quick else list(range(-15, 6)),
-        "training_sequences": 1000 if quick else 4000,
-        "test_sequences": 2000 if quick else 10_000,
-        "table_blocks": 10_000 if quick else 100_000,
-        "true_snrs": [-21, -17, -15, -11] if quick else list(range(-23, -4, 2)),
-        "decisions": 1000 if quick else 5000,
-    }
+    settings = {"seed": seed} | (QUICK if quick else FULL)
     first = table_one(settings["table_blocks"], seed)
     curves = _paper_curves(settings, executor)
     equal = _equal_curves(settings, executor)
@@ -177,16 +178,17 @@ def _paper_curves(settings: Mapping[str, Any], executor: Executor | None) -> Cur
     return curves
 
 
+def _default_model(uncertainty: float, seed: int) -> Model:
+    rng, receiver = np.random.default_rng(seed), Receiver(uncertainty)
+    noise = (simulate(100, SAMPLES, receiver=receiver, seed=rng).ravel() for _ in range(10))
+    return train(noise=noise, pf=PF, seed=seed)
+
+
 def _equal_curves(settings: Mapping[str, Any], executor: Executor | None) -> dict[str, Curves]:
     seed, titles = settings["seed"], {0: "noise power known", 1: "noise power uncertain by ±1 dB"}
-    rng, equal = np.random.default_rng(seed), {}
+    equal = {}
     for uncertainty, title in titles.items():
-        noise = (
-            simulate(100, SAMPLES, receiver=Receiver(uncertainty), seed=rng).ravel()
-            for _ in range(25)
-        )
-        model = train(noise=noise, pf=PF, seed=seed)
-        model.report = None  # its figures do not pickle
+        model = _default_model(uncertainty, seed)
         jobs = [
             partial(
                 equal_samples, model, snr, uncertainty, settings["decisions"], 1000 * seed + i + 1

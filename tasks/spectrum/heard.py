@@ -23,6 +23,7 @@ from .simulator import Receiver
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+USUAL_DECISIONS = 30_000
 MAX_SIMULATED = 10**10  # samples of noise, which take about three minutes
 
 
@@ -75,7 +76,9 @@ class Heard:
 
     def simulate(self, pf: float, rng: Generator) -> None:
         """Hear white noise: enough for `pf`, and for a lower one where decisions are short."""
-        count = max(2 * calibration.decisions_needed(pf), min(10**8 // self.samples, 30_000), 500)
+        count = max(
+            2 * calibration.decisions_needed(pf), min(10**8 // self.samples, USUAL_DECISIONS), 500
+        )
         if self.paper:
             setting = recipe.Setting(0, steps=(1, self.samples // (sneg.N * sneg.BLOCK)))
             count, size = max(count, 5000), setting.steps[1] * sneg.N

@@ -15,7 +15,7 @@ from .simulator import transmit
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-EPOCHS = 6
+SEQUENCES, EPOCHS = 4000, 6
 
 
 class Setting(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -93,7 +94,7 @@ def train(
         settings["training"]["modulation"] = setting.modulation
         net = recipe.network(seed)
         with keep_on_interrupt(finish):
-            history = recipe.learn(net, setting, 4000, rng, progress.bars())
+            history = recipe.learn(net, setting, recipe.SEQUENCES, rng, progress.bars())
     else:
         scaler = calibration.fit_scaler(fitted, calibrated or band is not None)
         arrays |= scaler._asdict() | {
@@ -105,7 +106,7 @@ def train(
             LSTM(WIDTH, HIDDEN, seed=seed), LastStep(),
             Linear(HIDDEN, HIDDEN, seed=seed), ReLU(), Linear(HIDDEN, 1, seed=seed),
         )  # fmt: skip
-        examples = Examples(fitted, scaler, np.concatenate([fitted[:0], *heard.occupied]), rng)
+        examples = Examples(fitted, np.concatenate([fitted[:0], *heard.occupied]), rng)
         with keep_on_interrupt(finish):
             history = nnlite.train(
                 net, lambda rng: (examples.batch(rng, BATCH) for _ in range(STEPS_AN_EPOCH)),
@@ -144,5 +145,5 @@ def _report(model: Model, history: History, left_out: int) -> Report:
         "parameters": model.net.num_params,
     }
     advice = "" if model.calibrated else "\n\nFor a real receiver, train with --noise CAPTURE."
-    figures = {"training": lambda: plots.training_curves({"detector": history})}
+    figures = {"training": partial(plots.training_curves, {"detector": history})}
     return Report(facts, fields(facts) + advice, figures)

@@ -74,13 +74,14 @@ class Watch:
         # the median over decisions, whose variance is pi / 2 times that of their mean.
         shift = np.sum(np.median(x[..., SHAPE].mean(axis=1), axis=0) ** 2) * x.shape[1]
         alike = shift < 0.5 or shift * len(x) * 2 / np.pi < CHI2_16
+        suspect = flagged >= max(0.25, min(3 * self.pf, 0.9))
         if not model.calibrated:
-            if not alike:
+            if not alike or (suspect and np.median(x[..., LEVEL]) > 0):
                 self._refuse(
                     "no part of it is like the simulator's white noise, the only noise that this "
                     "model knows, so an empty band might read as occupied"
                 )
-        elif flagged >= max(0.25, min(3 * self.pf, 0.9)):
+        elif suspect:
             if above < -3 or (alike and np.median(x[..., LEVEL]) > 0):
                 self._refuse(
                     f"its noise is {above:+.0f} dB from the calibration, as after a change of gain"
