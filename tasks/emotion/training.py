@@ -31,7 +31,7 @@ VALID_SHARE = 0.15
 PATIENCE = 10  # epochs
 #: Beside the correcting network's probabilities, which are multiplied by the first, its summary
 #: of the features has the second as its spread: it is the less trustworthy input.
-PROBABILITY_SCALE, SUMMARY_SPREAD = 3.0, 0.3
+PROBABILITY_SCALE, SUMMARY_SPREAD = 3.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ PAPER = Recipe(Design(), 100, {"lr": 1e-3, "norm_penalty": 1e-3})
 DEFAULT = Recipe(
     Design(hidden=32, local_width=32, global_width=32, head_width=32, dropout=0.2),
     32,
-    {"lr": 2e-3, "weight_decay": 1.0},
+    {"lr": 2e-3, "weight_decay": 2.0},
 )
 
 
