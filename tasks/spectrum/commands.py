@@ -110,7 +110,7 @@ def _predict(args: Namespace) -> Records:
         (scan,) = scans
         origin, channel, rate = scan.capture.centre or 0, scan.model.channel, 1 / scan.seconds(1)
         edges = channel and [round(origin + edge * rate, 3) for edge in channel]
-        sigmf.write(path, scan.capture.layout._replace(rate=scan.rate), scan.found, edges)
+        sigmf.write(path, scan.capture.layout, scan.found, edges)
         print(summary())
 
     def summary() -> str:
@@ -127,7 +127,14 @@ def _predict(args: Namespace) -> Records:
 
     columns = ("file", "start", "end", "label")
     return Records(
-        rows(), columns, line, summary, figure, live, failures, annotate if annotating else None
+        rows(),
+        columns,
+        line,
+        None if args.output else summary,
+        figure,
+        live,
+        failures,
+        annotate if annotating else None,
     )
 
 

@@ -46,7 +46,7 @@ class Capture:
     """Complex samples from a file, from standard input ("-") or in an array (samples,).
 
     format: of a raw file or standard input, in place of what the name says: cu8, cs8, cs16, cu16,
-        cf32 or cf64. rate: in Hz, in place of what the file says.
+        cf32 or cf64. rate: in Hz, in place of what the name says.
     Its `rate` and `centre` are in Hz, and `count` in samples; each is None where unknown.
     """
 
@@ -63,6 +63,11 @@ class Capture:
             size = None if self.live or self.array is not None else layout.file.stat().st_size
         except OSError as error:
             raise unreadable(error.filename or self.path, error) from None
+        if rate is not None and layout.meta and layout.rate not in (None, rate):
+            raise NnliteError(
+                f"{self.path}: it states a rate of {layout.rate:.0f} Hz; leave out --rate, "
+                "or correct core:sample_rate"
+            )
         if rate is not None:
             layout = layout._replace(rate=check_real("spectrum", "rate", rate, 1e-3, 1e12))
         self.layout, self.rate, self.centre = layout, layout.rate, layout.centre

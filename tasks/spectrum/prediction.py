@@ -45,9 +45,8 @@ class Scan:
                 f"{capture.name}: its rate is {capture.rate:.0f} Hz, and the model knows channels "
                 f"at {model.rate:.0f} Hz; train again for this rate"
             )
-        self.rate = capture.rate or model.rate  #: None if neither says
         if band:
-            channel = Channel.of(band, self.rate or capture.known_rate(), capture.centre)
+            channel = Channel.of(band, capture.known_rate(), capture.centre)
             model = model.for_channel(channel, pf)
         self.model, self.threshold = model, model.threshold(pf)
         self.overview = Overview() if plot else None
@@ -102,7 +101,7 @@ class Scan:
 
     def seconds(self, sample: int) -> float:
         """The time of a sample."""
-        return sample / (self.rate or self.capture.known_rate())
+        return sample / self.capture.known_rate()
 
     def record(self, span: tuple[int, int]) -> dict[str, Any]:
         """An interval as file, start and end in seconds, and label."""
@@ -122,7 +121,9 @@ class Scan:
 
     def __repr__(self) -> str:
         count = len(self.found)
-        length = f"{self.seconds(self.count):.6g} s" if self.rate else f"{self.count} samples"
+        length = (
+            f"{self.seconds(self.count):.6g} s" if self.capture.rate else f"{self.count} samples"
+        )
         return (
             f"{self.capture.name}: {count} occupied interval{'s' * (count != 1)} in {length}; "
             f"duty cycle {self.duty_cycle:.2%} at Pf {self.pf:g}"

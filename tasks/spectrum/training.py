@@ -110,9 +110,9 @@ def train(
         with keep_on_interrupt(finish):
             history = nnlite.train(
                 net, lambda rng: (examples.batch(rng, BATCH) for _ in range(STEPS_AN_EPOCH)),
-                steps=STEPS_AN_EPOCH, epochs=epochs, loss=margin_loss, valid=[examples.batch(rng, 16384)],
-                lr=0.01, schedule="linear", weight_decay=0.02, clip=1.0, seed=seed,
-                progress=progress.bars(),
+                steps=STEPS_AN_EPOCH, epochs=epochs, loss=margin_loss,
+                valid=[examples.batch(rng, 16384)], lr=0.01, schedule="linear", weight_decay=0.02,
+                clip=1.0, seed=seed, progress=progress.bars(),
             )  # fmt: skip
     model = finish()
     model.report = _report(model, history, heard.left_out)

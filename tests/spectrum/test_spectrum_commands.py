@@ -39,7 +39,7 @@ def test_standard_input_in_odd_pieces_gives_the_same_as_it_comes(cli, radio, mon
     )
     pipe = SimpleNamespace(read1=lambda size: data.read(min(size, 3001)))
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=pipe))
-    out = cli("spectrum", "predict", model, "-", "--format", "cu8", "--json").out
+    out = cli("spectrum", "predict", model, "-", "--format", "cu8", "--rate", "1M", "--json").out
     assert times(map(json.loads, out.splitlines())) == times(whole)
     data.seek(0)
     _, end = next(spectrum.Scan(tasks.load(model), spectrum.Capture("-", "cu8")).spans())
@@ -90,6 +90,7 @@ def test_train_on_labels_and_evaluate(cli, radio, tmp_path):
         ("predict MODEL BURSTS --band 1k:2k", "too narrow"),
         ("predict MODEL BURSTS --band 5k", "LOW:HIGH"),
         ("predict MODEL -", "--format"),
+        ("predict MODEL - --format cu8", "--rate"),
         ("evaluate MODEL NOISE", "no labels"),
         ("train -o OUT --noise BURSTS", "too short"),
         ("train -o OUT --samples 3", "samples"),

@@ -67,7 +67,7 @@ def test_other_noise_asks_for_calibration(radio, uncalibrated, samples_of):
     with pytest.raises(NnliteError, match=r"white noise.*--noise"):
         spectrum.predict(uncalibrated, radio[1])
     with pytest.raises(NnliteError, match=r"\+1\d dB.*gain"):
-        spectrum.predict(tasks.load(radio[0]), 4 * samples_of(radio[1]))
+        spectrum.predict(tasks.load(radio[0]), 4 * samples_of(radio[1]), rate=1e6)
     with pytest.raises(NnliteError, match="level changes"):
         z = simulate(40, 1024) * np.repeat([1, 5], 20)[:, None]
         spectrum.predict(uncalibrated, z.ravel(), rate=1)

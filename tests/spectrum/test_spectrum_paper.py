@@ -51,7 +51,7 @@ def test_reproduce_writes_every_table_and_figure(cli, tmp_path, monkeypatch):
     tiny = {"printed_snrs": [-15, -13], "training_sequences": 8, "test_sequences": 20}
     tiny |= {"table_blocks": 1000, "true_snrs": [-15], "decisions": 40}
     monkeypatch.setattr(experiments, "QUICK", tiny)
-    monkeypatch.setattr(paper, "EPOCHS", 1)
+    monkeypatch.setattr(paper, "SEQUENCES", 8)
     model = spectrum.train(noise=simulate(40, 14336).ravel(), pf=0.1, epochs=1)
     monkeypatch.setattr(experiments, "_default_model", lambda uncertainty, seed: model)
     result = cli("spectrum", "reproduce", "--quick", "-o", tmp_path, "--json").json()
