@@ -18,7 +18,7 @@ from .signals import as_rows
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-CACHED_VALUES = 1 << 15  # rows are sorted and measured this many values at a time
+CACHED_VALUES = 1 << 14  # rows are sorted and measured this many values at a time
 
 
 def anderson_darling(

@@ -17,37 +17,45 @@ cdef double[22] ERFC = [
 ]
 
 
-cdef inline vec tail_exponent(vec x, vec* factor) noexcept nogil:
-    """Phi(-|x|) = factor exp(exponent). Kept apart, they give its log where it would underflow."""
-    cdef vec u = vmin(splat(1e150), vabs(x)) * splat(0.7071067811865476)
-    cdef vec t = 2 / (2 + u), y = t + t - 1, P = splat(0)
-    cdef int k
-    for k in range(22):
-        P = P * y + splat(ERFC[k])
-    factor[0] = t / 2
-    return P - u * u
+cdef void tails(vec* small, vec* large, const vec* x, size count, bint logs) noexcept nogil:
+    """small = Phi(-|x|) and large = 1 - small, or their logs, which stay finite for any x.
+
+    Each stage has a short loop of its own, so that the processor overlaps its rounds.
+    """
+    cdef vec u, t, y, even, odd, factor, exponent
+    cdef size j, k
+    for j in range(count):
+        u = vmin(splat(1e150), vabs(x[j])) * splat(0.7071067811865476)
+        t = 2 / (2 + u)
+        y, odd, even = t + t - 1, splat(ERFC[0]), splat(ERFC[1])
+        for k in range(1, 11):
+            odd = odd * (y * y) + splat(ERFC[2 * k])
+            even = even * (y * y) + splat(ERFC[2 * k + 1])
+        small[j], large[j] = t / 2, odd * y + even - u * u  # Phi(-|x|) = factor exp(exponent)
+    for j in range(count):
+        factor, exponent = small[j], large[j]
+        large[j] = 1 - factor * exp(exponent)
+        small[j] = log(factor) + exponent if logs else 1 - large[j]
+    for j in range(count if logs else 0):
+        large[j] = log(large[j])
 
 
 cdef inline real distance(
-    Distance kind, const real* row, const real* odd, size n, real mean, real std
+    Distance kind, const real* x, const real* small, const real* large, const real* odd, size n
 ) noexcept nogil:
-    """`row` is sorted, and odd[i - 1] = 2 i - 1."""
-    cdef vec zero = splat(0), total = zero, x, w, factor, exponent, tail, gap, term
+    """Of a sorted, standardised row x with its `tails`. odd[i - 1] = 2 i - 1."""
+    cdef vec zero = splat(0), total = zero, w, z, rest, gap
     cdef real lanes[LANES]
     cdef size j
     for j in range(vectors(n)):
-        x, w = (get(row, j, n) - splat(mean)) / splat(std), get(odd, j, n)
-        exponent = tail_exponent(x, &factor)
-        tail = factor * exp(exponent)
-        if kind == ANDERSON_DARLING:
-            # (2 i - 1) ln z + (2 n - 2 i + 1) ln(1 - z), where the smaller of the two is `tail`
-            gap = if_less(x, zero, w, splat(2 * n) - w)
-            term = gap * (log(factor) + exponent) + (splat(2 * n) - gap) * log(1 - tail)
+        w = get(odd, j, n)
+        z = if_less(get(x, j, n), zero, get(small, j, n), get(large, j, n))
+        if kind == ANDERSON_DARLING:  # z holds ln z, and `rest` ln(1 - z)
+            rest = if_less(get(x, j, n), zero, get(large, j, n), get(small, j, n))
+            total += w * z + (splat(2 * n) - w) * rest
         else:
-            gap = if_less(x, zero, tail, 1 - tail) - w * splat(0.5 / n)  # z - (2 i - 1) / 2 n
-            term = gap * gap if kind == CRAMER_VON_MISES else vabs(gap)
-        term = if_less(zero, w, term, zero)  # idle lanes
-        total = vmax(total, term) if kind == KOLMOGOROV_SMIRNOV else total + term
+            gap = z - w * splat(0.5 / n)  # z - (2 i - 1) / 2 n
+            total = total + gap * gap if kind == CRAMER_VON_MISES else vmax(total, vabs(gap))
     if kind == ANDERSON_DARLING:
         return -n - lane_sum(total) / n
     if kind == CRAMER_VON_MISES:
@@ -61,18 +69,28 @@ cdef inline real distance(
 def distances(str name, cnp.ndarray rows, cnp.ndarray mean, cnp.ndarray std):
     """One statistic for each sorted row of (count, n), against N(mean, std^2), each (count,)."""
     cdef Distance kind = DISTANCES[name]
-    cdef size r, count = dim(rows, 0), n = dim(rows, 1)
+    cdef size r, j, count = dim(rows, 0), n = dim(rows, 1), room = padded(count * n)
     cdef cnp.ndarray result = empty((count,))
-    cdef real* x = reading(rows, count * n)
+    cdef real* values = reading(rows, count * n)
     cdef real* mu = reading(mean, count)
     cdef real* sigma = reading(std, count)
     cdef real* y = writing(result, count)
-    cdef Block odd = allocate(n)
+    cdef Block work = allocate(3 * room + n)
+    cdef real* x = work.data
+    cdef real* small = x + room
+    cdef real* large = small + room
+    cdef real* odd = large + room
     with nogil:
         mode = flush_subnormals()
-        for r in range(n):
-            odd.data[r] = 2 * r + 1
+        for j in range(n):
+            odd[j] = 2 * j + 1
+        for j in range(count * n, room):
+            x[j] = 0
         for r in range(count):
-            y[r] = distance(kind, x + r * n, odd.data, n, mu[r], sigma[r])
+            for j in range(vectors(n)):
+                put(x + r * n, j, n, (get(values + r * n, j, n) - splat(mu[r])) / splat(sigma[r]))
+        tails(<vec*>small, <vec*>large, <vec*>x, room // LANES, kind == ANDERSON_DARLING)
+        for r in range(count):
+            y[r] = distance(kind, x + r * n, small + r * n, large + r * n, odd, n)
         restore_mode(mode)
     return result
