@@ -11,6 +11,7 @@ from nnlite import NnliteError
 from nnlite.tasks import emotion
 
 from ..common.command import ENCODING, Records, Verb, given, names, option
+from ..common.report import Row, cell
 from .data import COLUMNS, SPLITS
 from .network import BASES, Design
 
@@ -51,7 +52,11 @@ def _predict(args: Namespace) -> Records:
 
     columns = ["file"] * (len(args.inputs) > 1) + ["dialogue", "speaker", "label", "probability"]
     columns += ["text"] + ["reason"] * any("reason" in row for row in rows)
-    return Records(rows, columns, figure=figure if rows else None, failures=failures)
+
+    def line(row: Row) -> str:
+        return "\t".join(cell(row.get(name, "")) for name in columns)
+
+    return Records(rows, columns, line, figure=figure if rows else None, failures=failures)
 
 
 def _evaluate(args: Namespace) -> Any:

@@ -44,7 +44,7 @@ class Rows(NamedTuple):
 
 def learn(data: Dialogues) -> dict[str, Array]:
     """The arrays that `Featuriser` needs: the vocabulary, and the vectors' mean and scale."""
-    known, idf = ngrams.vocabulary(data.text or [])
+    known, idf = ngrams.vocabulary([text for text in data.text or [] if text])
     vectors = np.zeros((1, 0)) if data.vectors is None else data.vectors
     if not (known or vectors.size):
         raise NnliteError(f"{data.source}: there is no text to learn from; add it, or --features")

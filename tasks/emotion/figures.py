@@ -43,11 +43,11 @@ def dialogue(model: Model, records: Sequence[Record], truth: Sequence[str] = ())
         colour = "white" if label is None else f"C{model.classes.index(label) % 10}"
         note = "no text" if label is None else f"{label} {record['probability']:.2f}"
         if truth and truth[turn].casefold() not in ("", str(label).casefold()):
-            note += f" ({truth[turn]})"
+            note += f" (labelled {truth[turn]})"
         for ax, x in ((lanes, voice), (graph, 0)):
             ax.scatter(x, turn, 80, colour, edgecolors="k", linewidths=0.5, zorder=3)
         lanes.annotate(
-            _short(note, 34), (voice, turn), (8, 0), textcoords="offset points", va="center", size=8
+            _short(note, 40), (voice, turn), (8, 0), textcoords="offset points", va="center", size=8
         )
     lanes.vlines(range(len(speakers)), -1, len(shown), "0.85")
     lanes.set_xticks(range(len(speakers)), [_short(name, 16) for name in speakers])

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
-from array import array
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from nnlite.arrays import Array
 
 MAX_TERMS = 100_000
+CHUNK = 2000  # texts at a time, which bounds the scratch memory
 #: A term's first letter tells its kind: words, characters or shape. Each kind is scaled to a
 #: length of its own, so that the many character n-grams do not drown the others.
 KINDS = {"w": 1.0, "c": 0.7, "s": 0.6}
@@ -75,18 +75,22 @@ def vocabulary(texts: Sequence[str]) -> tuple[list[str], Array]:
 
 def tf_idf(texts: Sequence[str], known: Sequence[str], idf: Array) -> Any:
     """A sparse matrix (texts, known terms) of (1 + ln count) * idf, normalised by kind."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, vstack
 
     index = {term: i for i, term in enumerate(known)}
-    columns, starts = array("i"), array("q", [0])
-    for text in texts:
-        columns.extend([i for i in map(index.get, terms(text)) if i is not None])
-        starts.append(len(columns))
-    ones = np.ones(len(columns), np.float32)
-    x = csr_array((ones, np.array(columns), np.array(starts)), shape=(len(texts), len(known)))
-    x.sum_duplicates()
-    x.data = (1 + np.log(x.data)) * idf[x.indices]
-    kind = np.array([list(KINDS).index(term[0]) for term in known], np.int8)[x.indices]
-    block = np.repeat(np.arange(len(texts)) * len(KINDS), np.diff(x.indptr)) + kind
-    x.data *= np.array(list(KINDS.values()))[kind] / np.sqrt(np.bincount(block, x.data**2))[block]
-    return x
+    kinds = np.array([list(KINDS).index(term[0]) for term in known], np.int8)
+    lengths = np.array(list(KINDS.values()))
+
+    def rows(some: Sequence[str]) -> Any:
+        found = [[i for i in map(index.get, terms(text)) if i is not None] for text in some]
+        columns = np.fromiter(chain.from_iterable(found), np.int32)
+        starts = np.cumsum([0, *map(len, found)], dtype=np.int32)
+        x = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(some), len(known)))
+        x.sum_duplicates()
+        x.data = (1 + np.log(x.data)) * idf[x.indices]
+        kind = kinds[x.indices]
+        block = np.repeat(np.arange(len(some)) * len(KINDS), np.diff(x.indptr)) + kind
+        x.data *= lengths[kind] / np.sqrt(np.bincount(block, x.data**2))[block]
+        return x
+
+    return vstack([rows(texts[i : i + CHUNK]) for i in range(0, len(texts), CHUNK)], "csr")

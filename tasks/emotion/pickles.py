@@ -81,6 +81,7 @@ class _Unpickler(pickle.Unpickler):
         home = module.replace("numpy._core", "numpy.core").replace("__builtin__", "builtins")
         if (found := ALLOWED.get(f"{home}.{name}")) is None:
             raise NnliteError(f"it calls {module}.{name}, which could run code")
+        # Behind a function, a stand-in can be called by the pickle but not altered.
         return found if found in (list, set, dict) else lambda *arguments: found(*arguments)
 
 

@@ -43,7 +43,7 @@ class Recipe:
     optimiser: Mapping[str, float]
 
 
-PAPER = Recipe(Design(), 100, {"lr": 1e-3, "norm_penalty": 1e-3})
+PAPER = Recipe(Design(), 100, {"lr": 1e-3, "norm_penalty": 0.02})
 DEFAULT = Recipe(
     Design(hidden=32, local_width=32, global_width=32, head_width=32, dropout=0.2),
     32,
@@ -83,6 +83,9 @@ class Groundwork:
         summarised = x._replace(dense=x.dense[:, :0]) if paper else x
         axes = featuring.main_axes(summarised, self.recipe.summary, rng)
         mean, scale = featuring.standardiser(raw := raw_inputs(x, axes, None if paper else own))
+        if paper and axes.size:  # one factor for all axes: the minor ones are mostly noise
+            summary = raw[:, : axes.shape[1]]
+            scale[: axes.shape[1]] = 1 / max(summary.var(axis=0).mean() ** 0.5, 1e-3)
         if not paper:
             mean[:C], scale[:C], scale[C : 2 * C] = 0, 1, PROBABILITY_SCALE
             scale[2 * C :] *= SUMMARY_SPREAD

@@ -113,6 +113,7 @@ def test_unknown_labels_count_as_errors(cli, tmp_path, model):
     ("rows", "options", "message"),
     [
         ([], [], "no rows"),
+        ([(*row[:2], "", *row[3:]) for row in ROWS], [], "no text"),
         (ROWS[:8], [], "two or more labelled dialogues"),
         ([ROWS[0], ("", *ROWS[1][1:])], [], "line 3: the dialogue is empty"),
         (ROWS, ["--label-column", "turn"], "2 to 100 different labels"),
