@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from nnlite import cross_entropy
 from nnlite.arrays import Array
 
-from ..common.batch import in_order
 from ..common.metrics import classification
 from .features import Rows
 
@@ -43,7 +42,9 @@ def regress(x: Rows, targets: Array, classes: int, variance: float) -> Array:
         loss = cross_entropy(logits(x, flat.reshape(-1, classes).astype(np.float32)), targets)
         dz = loss.gradient * loss.weight
         slope = np.vstack([BIAS_INPUT * dz.sum(axis=0), x.transposed_times(dz)]).ravel()
-        return loss.value * loss.weight + flat @ flat / (2 * variance), slope + flat / variance
+        # Not flat @ flat: that wakes NumPy's BLAS threads, which then compete with SciPy's.
+        penalty = np.square(flat).sum() / (2 * variance)
+        return loss.value * loss.weight + penalty, slope + flat / variance
 
     start, limits = np.zeros((1 + x.width) * classes), {"maxiter": ITERATIONS, "maxcor": 5}
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options=limits)
@@ -71,7 +72,7 @@ def cross_fit(x: Rows, targets: Array, classes: int, fold: Array) -> Scorer:
             first_fold_loss(step + way) < first_fold_loss(step)
         ):
             step += way
-    fits = list(in_order(partial(without, VARIANCES[step]), range(fold.max() + 1)))
+    fits = [without(VARIANCES[step], k) for k in range(fold.max() + 1)]
     held_out = np.zeros((len(targets), classes), np.float32)
     for k, weights in enumerate(fits):
         held_out[fold == k] = logits(x.take(fold == k), weights)
