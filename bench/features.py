@@ -4,7 +4,7 @@ import librosa
 import numpy as np
 import python_speech_features
 import torch
-from timing import Rivals, agree
+from timing import Rivals, agree, awkward
 
 from nnlite import dsp
 
@@ -26,10 +26,11 @@ def torch_mel(rate, preset, cepstral):
     return mel, torch.tensor(tables.dct.T, dtype=torch.float32)
 
 
-def mfcc(seconds, rate) -> Rivals:
+def mfcc(seconds, rate, strided=False) -> Rivals:
     """nnlite computes both orders of deltas too; the peers do not."""
     x = np.random.default_rng(0).standard_normal(int(seconds * rate), dtype=np.float32) / 10
     preset, tensor = dsp.PRESETS["paper"], torch.tensor(x)
+    x = awkward(x) if strided else x
     mel, dct = torch_mel(rate, preset, True)
     length, hop = preset.samples(rate)
     n_fft = max(512, 1 << (length - 1).bit_length())

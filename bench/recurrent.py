@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from timing import Rivals, agree
+from timing import Rivals, agree, awkward
 
 import nnlite
 
@@ -29,7 +29,9 @@ def torch_input(x, lengths):
     return torch.nn.utils.rnn.pack_padded_sequence(torch.tensor(x), lengths, True, False)
 
 
-def train_step(kind, inputs, hidden, steps, batch, bidirectional=False, lengths=None) -> Rivals:
+def train_step(
+    kind, inputs, hidden, steps, batch, bidirectional=False, lengths=None, strided=False
+) -> Rivals:
     """The layer, a linear head on its last step, cross-entropy, backward and Adam."""
     layer, peer = twins(kind, inputs, hidden, bidirectional)
     net = nnlite.Sequential(layer, nnlite.LastStep(), nnlite.Linear(layer.output_size, CLASSES))
@@ -37,6 +39,7 @@ def train_step(kind, inputs, hidden, steps, batch, bidirectional=False, lengths=
     head.load_state_dict({name: torch.tensor(a) for name, a in net[2].state_dict().items()})
     x, labels = sample(batch, steps, inputs), np.arange(batch) % CLASSES
     peer_x, peer_labels = torch_input(x, lengths), torch.tensor(labels)
+    x = awkward(x) if strided else x  # the peers get contiguous input all the same
     adam = nnlite.Adam(net)
     peer_adam = torch.optim.Adam([*peer.parameters(), *head.parameters()], fused=True)
 
@@ -107,7 +110,9 @@ def onnx_session(nodes, tensors, inputs, outputs):
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
-def infer(kind, inputs, hidden, steps, batch, bidirectional=False, lengths=None) -> Rivals:
+def infer(
+    kind, inputs, hidden, steps, batch, bidirectional=False, lengths=None, strided=False
+) -> Rivals:
     layer, peer = twins(kind, inputs, hidden, bidirectional)
     x = sample(batch, steps, inputs)
     feed = {"x": np.ascontiguousarray(x.transpose(1, 0, 2))}
@@ -116,6 +121,7 @@ def infer(kind, inputs, hidden, steps, batch, bidirectional=False, lengths=None)
     node, tensors = onnx_node(layer, list(feed), ["y"])
     session, peer_x = onnx_session([node], tensors, feed, ["y"]), torch_input(x, lengths)
     theirs = session.run(None, feed)[0].transpose(2, 0, 1, 3).reshape(batch, steps, -1)
+    x = awkward(x) if strided else x
     agree(kind, layer(x, lengths), theirs)
     return {
         "nnlite": lambda: layer(x, lengths),

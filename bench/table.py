@@ -11,10 +11,9 @@ import features
 import goodness
 import graph
 import recurrent
-import torch
-from timing import race
+from timing import report, set_threads
 
-import nnlite
+from nnlite.tasks.common import plots
 
 # Name, rivals, and the goal as a multiple of the fastest peer's speed.
 ROWS = [
@@ -44,19 +43,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--chart", help="draw the ratios into this file")
     args = parser.parse_args()
-    nnlite.set_num_threads(args.threads)
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)  # as nnlite does; fading gradients would slow PyTorch otherwise
-    print(f"{args.threads} thread(s), {nnlite.kernels.current()}\n")
-    print("| Work | nnlite, ms | Fastest peer, ms | Ratio | Goal |\n|---|---|---|---|---|")
-    for name, rivals, goal in ROWS:
-        if all(word in name for word in args.words):
-            times = race(rivals())
-            ours = times.pop("nnlite")
-            peer = min(times, key=times.__getitem__)
-            ratio = times[peer] / ours
-            print(f"| {name} | {ours:.3g} | {peer} {times[peer]:.3g} | {ratio:.2f} | {goal} |")
+    set_threads(args.threads)
+    ratios = report([row for row in ROWS if all(word in row[0] for word in args.words)])
+    if args.chart:
+        chart(ratios, args.chart)
+
+
+def chart(ratios, path) -> None:
+    fig, (ax,) = plots.figure(size=(8.5, 0.9 + 0.27 * len(ratios)))
+    ax.bar_label(ax.barh(list(ratios), list(ratios.values())), fmt="%.1fx", padding=3)
+    ax.axvline(1, color="k", lw=0.8)
+    ax.set(xlabel="speed, as a multiple of the fastest peer's", ylim=(len(ratios) - 0.4, -0.6))
+    ax.spines[["top", "right"]].set_visible(False)
+    plots.save(fig, path)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ class Recurrent(Layer):
         return {name: getattr(self, name) for name in names} | {"dtype": self.dtype.name}
 
     def __call__(self, x: ArrayLike, lengths: Any = None) -> Array:
-        return self._sweep(x, lengths, None, False, None)[0]
+        return self._sweep(self._input(x), lengths, None, False, None)[0]
 
     def run(
         self, x: ArrayLike, lengths: ArrayLike | None = None, state: Any = None
@@ -79,14 +79,17 @@ class Recurrent(Layer):
         A state is (h, c) for the LSTM and h for the GRU, each (layers * directions, batch,
         hidden_size). None is zeros.
         """
-        y, last, _ = self._sweep(x, lengths, state, False, None)
+        x = self._input(x)
+        y, _ = self._sweep(x, lengths, last := self._states(state, len(x)), False, None)
         return y, (last[:, 0], last[:, 1]) if self.gates == 4 else last[:, 0]
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None, state: Any = None
     ) -> tuple[Array, Backward]:
         """As for every layer. An initial `state`, as in `run`, counts as a constant."""
-        y, _, tape = self._sweep(x, lengths, state, True, rng)
+        x = self._input(x)
+        states = None if state is None else self._states(state, len(x))
+        y, tape = self._sweep(x, lengths, states, True, rng)
         return y, partial(self._backward, tape, y.shape)
 
     def _backward(
@@ -115,8 +118,17 @@ class Recurrent(Layer):
 
         return self._pack(training, pack)
 
-    def _initial(self, state: Any, batch: int) -> Array:
-        """The state as the kernel has it: (cells, h and c, batch, hidden)."""
+    def _input(self, x: ArrayLike) -> Array:
+        array = floats(self.name, "x", x, self.dtype)
+        if array.ndim != 3 or array.shape[2] != self.input_size:
+            raise NnliteError(
+                f"{self.name}: x must have shape (batch, time, {self.input_size}); "
+                f"got {array.shape}"
+            )
+        return array
+
+    def _states(self, state: Any, batch: int) -> Array:
+        """A state as the kernel has it: (cells, h and c, batch, hidden)."""
         shape = (len(self._names), batch, self.hidden_size)
         both = np.zeros((shape[0], 2, *shape[1:]), self.dtype)
         if state is not None:
@@ -127,46 +139,33 @@ class Recurrent(Layer):
         return both
 
     def _sweep(
-        self, x: ArrayLike, lengths: Any, state: Any, taped: bool, rng: Generator | None
-    ) -> tuple[Array, Array, Tape]:
-        y = floats(self.name, "x", x, self.dtype)
-        if y.ndim != 3 or y.shape[2] != self.input_size:
-            raise NnliteError(
-                f"{self.name}: x must have shape (batch, time, {self.input_size}); got {y.shape}"
-            )
-        B, T, _ = y.shape
-        steps = sequence_lengths(self.name, lengths, B, T)
-        order = np.arange(B) if lengths is None else np.argsort(-steps, kind="stable")
-        n = threads.parts_for(B, B * T * self._weights.size // self.num_layers)
-        members = [order[i::n].copy() for i in range(n)] if n > 1 else [order]
+        self, x: Array, lengths: Any, states: Array | None, taped: bool, rng: Generator | None
+    ) -> tuple[Array, Tape]:
+        """Run all the cells. `states`, if any, go from the initial ones to the last in place."""
+        B, T, _ = x.shape
+        steps = None if lengths is None else sequence_lengths(self.name, lengths, B, T)
         engine, cells = kernels.engine(self.dtype), self._cells(taped)
-        states, tape = self._initial(state, B), []
+        count = threads.parts_for(B, B * T * self._weights.size // self.num_layers)
+        order = None if steps is None else (-steps).argsort(kind="stable")
+        tape: Tape = []
         for first in range(0, len(cells), self.directions):
             undo_dropout = None
             if first and self.dropout:
-                y, undo_dropout = Dropout(self.dropout).forward(y, rng=rng)
-            parts = [
-                [
-                    engine.Sweep(cells[first + d], B, T, m, steps, d == 1)
-                    for d in range(self.directions)
-                ]
-                for m in members
-            ]
-            y = self._forward_layer(parts, y, states[first:], taped)
-            tape.append((parts, undo_dropout))
-        return y, states, tape
+                x, undo_dropout = Dropout(self.dropout).forward(x, rng=rng)
+            y = engine.empty((B, T, self.output_size))
 
-    def _forward_layer(
-        self, parts: list[list[Sweep]], x: Array, states: Array, taped: bool
-    ) -> Array:
-        y = kernels.engine(self.dtype).empty((*x.shape[:2], self.output_size))
+            def run(part: int, x: Array = x, y: Array = y, first: int = first) -> list[Sweep]:
+                sweeps = []
+                for k in range(first, first + self.directions):
+                    sweeps.append(
+                        engine.Sweep(cells[k], B, T, steps, order, part, count, k > first)
+                    )
+                    sweeps[-1].forward(x, y, None if states is None else states[k], taped)
+                return sweeps
 
-        def run(sweeps: list[Sweep]) -> None:
-            for direction, sweep in enumerate(sweeps):
-                sweep.forward(x, y, states[direction], taped)
-
-        threads.each(run, parts)
-        return y
+            tape.append((threads.each(run, range(count)), undo_dropout))
+            x = y
+        return x, tape
 
     def _backward_layer(
         self, depth: int, parts: list[list[Sweep]], dy: Array, need_dx: bool

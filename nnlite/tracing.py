@@ -84,7 +84,8 @@ def trace(model: Layer, x: ArrayLike, *, cell: int = 0, dy: ArrayLike | None = N
     backwards: list[Backward] = []
     for layer in layers:
         if layer is chosen:
-            y, states, tape = chosen._sweep(y, None, None, True, None)
+            states = chosen._states(None, 1)
+            y, tape = chosen._sweep(chosen._input(y), None, states, True, None)
             backwards.append(partial(chosen._backward, tape, y.shape))
         else:
             y, backward = layer.forward(y)

@@ -9,9 +9,17 @@ class Cell:
 
 class Sweep:
     def __init__(
-        self, cell: Cell, B: int, T: int, members: Array, lengths: Array, reverse: bool
+        self,
+        cell: Cell,
+        B: int,
+        T: int,
+        lengths: Array | None,
+        order: Array | None,
+        part: int,
+        parts: int,
+        reverse: bool,
     ): ...
-    def forward(self, x: Array, y: Array, state: Array, taped: bool) -> None: ...
+    def forward(self, x: Array, y: Array, state: Array | None, taped: bool) -> None: ...
     def backward(self, dy: Array, dx: Array | None) -> None: ...
     def add_gradients(self, dw_ih: Array, dw_hh: Array, db_ih: Array, db_hh: Array) -> None: ...
     def watch(self) -> None: ...

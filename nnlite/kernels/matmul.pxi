@@ -33,7 +33,7 @@ cdef inline Matrix panels_of(const real* data, size row) noexcept nogil:
     return matrix(data, row, PANEL * LANES)
 
 
-cdef void multiply(
+cdef inline void multiply(
     size m, size n, size depth, Matrix a, Matrix b, Matrix start, Matrix c, bint backwards
 ) noexcept nogil:
     """C (m, n) = start + A (m, depth) B (depth, n).
@@ -42,7 +42,7 @@ cdef void multiply(
     needs first still in the cache.
     """
     cdef size width = (8 if m == 1 else PANEL) * LANES
-    cdef size strips = (n + width - 1) // width
+    cdef size strips = (vectors(n) + 7) // 8 if m == 1 else (vectors(n) + PANEL - 1) // PANEL
     cdef size strip, i, j, rows, columns
     cdef Matrix a_tile = a, b_tile = b, start_tile = start, c_tile = c
     for strip in range(strips):

@@ -64,7 +64,8 @@ cdef class Cell:
 cdef class Sweep:
     """One cell's pass, in one direction, over some sequences of a batch.
 
-    `members` lists them longest first, so that those still running at any step are a prefix.
+    `order` lists the batch longest first, so that those still running at any step are a prefix;
+    this sweep takes order[part::parts]. Without `lengths` and `order`, all are T steps long.
     Each (step, sequence) has one record on the tape: gates, previous h, previous c, x.
     """
 
@@ -78,24 +79,27 @@ cdef class Sweep:
     cdef size* first        # (steps + 1) each step's first record
 
     def __cinit__(
-        self, Cell cell not None, size B, size T, cnp.ndarray members, cnp.ndarray lengths,
-        bint reverse,
+        self, Cell cell not None, size B, size T, cnp.ndarray lengths, cnp.ndarray order,
+        size part, size parts, bint reverse,
     ):
-        cdef size b, t, count = count_of(members)
-        cdef size* member = indices(members, count, 0, B - 1)
-        cdef size* length = indices(lengths, B, 0, T)
+        if not (0 <= part < parts <= 1 << 20 and 0 <= B < 1 << 31 and 0 <= T < 1 << 31):
+            raise ValueError("a size is out of range")
+        cdef size b, t, count = (B - part + parts - 1) // parts
+        cdef size* member = NULL if order is None else indices(order, B, 0, B - 1)
+        cdef size* length = NULL if lengths is None else indices(lengths, B, 0, T)
         self.cell, self.B, self.T, self.count, self.reverse = cell, B, T, count, reverse
-        self.steps = length[member[0]] if count else 0
         self.run_steps = max(1, RUN // max(count, 1))
         self.record = (6 if cell.G == 4 else 5) * cell.Hp + padded(cell.I)
-        self.schedule = allocate((2 * count + self.steps + 1) * (sizeof(size) // sizeof(real)))
+        self.schedule = allocate((2 * count + T + 1) * (sizeof(size) // sizeof(real)))
         self.member = <size*>self.schedule.data
         self.length = self.member + count
         self.first = self.length + count
         for b in range(count):
-            self.member[b], self.length[b] = member[b], length[member[b]]
+            self.member[b] = part + b * parts if member == NULL else member[part + b * parts]
+            self.length[b] = T if length == NULL else length[self.member[b]]
             if b and self.length[b] > self.length[b - 1]:
                 raise ValueError("sequences must be listed longest first")
+        self.steps = self.length[0] if count else 0
         self.first[0] = 0
         for t in range(self.steps):
             while self.length[count - 1] <= t:
@@ -112,20 +116,21 @@ cdef class Sweep:
     def forward(self, cnp.ndarray x, cnp.ndarray y, cnp.ndarray state, bint taped):
         """Read x (B, T, I) and write this direction's columns of y (B, T, H or 2 H).
 
-        `state` (2, B, H) is h and c: in, the initial ones; out, the last.
+        `state` (2, B, H) is h and c: in, the initial ones; out, the last. None is zeros.
         """
         cdef size H = self.cell.H, Hp = self.cell.Hp, width = dim(y, 2), b, part, t
         if width < (2 * H if self.reverse else H):
             raise ValueError("y is too narrow")
         cdef real* x_data = reading(x, self.B * self.T * self.cell.I)
         cdef real* y_data = writing(y, self.B * self.T * width) + (H if self.reverse else 0)
-        cdef real* outer = writing(state, 2 * self.B * H)
+        cdef real* outer = NULL if state is None else writing(state, 2 * self.B * H)
+        cdef size parts = 0 if state is None else 2
         cdef Block inner = allocate_zeros(2 * self.count * Hp)
         cdef size records = self.first[self.steps if taped else min(self.steps, self.run_steps)]
         self.tape, self.taped = allocate(records * self.record), taped
         with nogil:
             mode = flush_subnormals()
-            for part in range(2):
+            for part in range(parts):
                 for b in range(self.count):
                     copy(inner.data + (part * self.count + b) * Hp,
                          outer + (part * self.B + self.member[b]) * H, H)
@@ -137,7 +142,7 @@ cdef class Sweep:
             for b in range(self.count):
                 for t in range(self.length[b], self.T):
                     memset(y_data + (self.member[b] * self.T + t) * width, 0, H * sizeof(real))
-                for part in range(2):
+                for part in range(parts):
                     copy(outer + (part * self.B + self.member[b]) * H,
                          inner.data + (part * self.count + b) * Hp, H)
             restore_mode(mode)

@@ -100,8 +100,10 @@ INLINE vec vabs(vec x) { return from_bits(to_bits(x) << 1 >> 1); }
 /* a * b + c, fused wherever the instruction set can, so that no optimiser's choice changes a sum. */
 INLINE vec vfma(vec a, vec b, vec c) {
 #if defined(X86) && BYTES > 16
+#define FUSED
     return X86(fmadd)(a, b, c);
 #elif defined(NEON)
+#define FUSED
     return NEON(vfmaq)(c, a, b);
 #else
     return a * b + c;
@@ -189,7 +191,7 @@ INLINE void transpose_lanes(vec *v) {
 #endif
 }
 
-/* ---- exp, tanh and log: relative error under 4e-7 in float and 1e-15 in double ---- */
+/* ---- exp, tanh and log: relative error under 1e-6 in float and 1e-15 in double ---- */
 
 #define MANTISSA BY_PRECISION(23, 52)
 #define BIAS BY_PRECISION(127, 1023)
@@ -199,20 +201,28 @@ INLINE void transpose_lanes(vec *v) {
 /* Adding this rounds to a whole number n, and leaves n + BIAS in the lowest bits. */
 #define ROUNDER ((real)(3 * ((word)1 << (MANTISSA - 1)) + BIAS))
 
-/* e^x = 2^n (1 + p), with x = n ln 2 + r and p the Taylor series of e^r - 1. Returns p. */
+/* e^x = 2^n (1 + p), with x = n ln 2 + r and p a series for e^r - 1. Returns p. */
 INLINE vec exp_parts(vec x, vec *power) {
-    static const double inverse_factorial[] = {
-        1., 1., 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320, 1. / 362880,
-        1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
-    const int degree = BY_PRECISION(7, 13);
     x = vmin(splat(EXP_LIMIT), vmax(splat(-EXP_LIMIT), x));
     vec rounded = vfma(x, splat((real)1.4426950408889634), splat(ROUNDER));
     vec n = rounded - ROUNDER;
-    vec r = vfma(n, splat(-LN2_LOW), vfma(n, splat(-LN2_HIGH), x));
-    vec p = splat((real)inverse_factorial[degree]);
-    UNROLL for (int k = degree - 1; k; k--) p = vfma(p, r, splat((real)inverse_factorial[k]));
     *power = from_bits(to_bits(rounded) << MANTISSA);
+#if defined(FUSED) && !defined(NNLITE_F64)
+    vec r = vfma(n, splat(-(LN2_HIGH + LN2_LOW)), x);
+#else
+    vec r = vfma(n, splat(-LN2_LOW), vfma(n, splat(-LN2_HIGH), x));
+#endif
+#ifdef NNLITE_F64
+    vec p = splat(1); /* Taylor's: r (1 + r/2 (1 + r/3 (...))) */
+    UNROLL for (int k = 13; k > 1; k--) p = vfma(p, r * (1. / k), splat(1));
     return p * r;
+#else
+    /* Near Taylor's 1/2, 1/6, 1/24, 1/120, but fitted for the least largest relative error. */
+    vec r2 = r * r;
+    vec low = vfma(r, splat(0.166668316f), splat(0.499994003f));
+    vec high = vfma(r, splat(0.00833808026f), splat(0.0418729761f));
+    return vfma(vfma(high, r2, low), r2, r);
+#endif
 }
 
 INLINE vec vexp(vec x) {

@@ -23,19 +23,18 @@ if TYPE_CHECKING:
 class Variety(NamedTuple):
     """How much the crops vary. A share is of all crops."""
 
-    stretch: float = 0.3  # ± this, in ln of the tempo
-    shift: int = 3  # ± this many mel bands
-    gain: tuple[float, float] = (-25, 20)  # dB
-    equaliser: float = 4.0  # dB: the spread of the largest of a few ripples over the bands
+    stretch: float = 0.25  # ± this, in ln of the tempo
+    shift: int = 2  # ± this many mel bands
+    gain: tuple[float, float] = (-28, 20)  # dB
+    near: float = 0.3  # share with a quarter of that gain, so that loudness still tells a little
+    equaliser: float = 3.0  # dB: the spread of the largest of a few ripples over the bands
     drift: float = 2.0  # dB: at most this spread of slow changes, as when a fan's load changes
     noisy: float = 0.25  # share with noise added
     noise: tuple[float, float] = (-10, 5)  # dB above the crop's own background
     noise_alone: float = 0.06  # share
     switched: float = 0.04  # share in which a loud noise switches on
     doubt: int = 50  # steps after that which are not judged: it could still be a long call
-    hedge: float = (
-        0.03  # the target of background as loud as an event, which labels may have missed
-    )
+    hedge: float = 0.0  # the target of background that is as loud as an event
 
 
 def gain(decibels: Any) -> Array:
@@ -51,7 +50,7 @@ class Crops:
         model: Model,
         pieces: Sequence[Piece],
         noises: Sequence[Array],
-        variety: Variety = Variety(),  # noqa: B008
+        variety: Variety,
     ) -> None:
         self.model, self.variety, self.bands = model, variety, pieces[0].rows.shape[1]
         lengths = np.array([len(piece.rows) for piece in pieces])
@@ -150,7 +149,9 @@ class Crops:
     def _microphones(self, rng: Generator, count: int, steps: int) -> Array:
         """Factors (count, steps, bands): a gain, an equaliser, and a drift between random knots."""
         v, knots = self.variety, np.arange(steps // 16 + 2)
-        fixed = rng.uniform(*v.gain, (count, 1, 1)) + v.equaliser * self._shapes(rng, count, 1)
+        level, chance = rng.uniform(*v.gain, (count, 1, 1)), rng.random((count, 1, 1))
+        level = np.where(chance < v.near, level / 4, level)
+        fixed = level + v.equaliser * self._shapes(rng, count, 1)
         moving = (
             v.drift
             * rng.random((count, 1, 1)) ** 2

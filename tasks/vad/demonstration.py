@@ -16,7 +16,7 @@ def demo(seed: int = 0) -> Report:
     """Train on synthetic clips, and score on others with other fans. `plot()` shows one."""
     progress.say("synthesising a barn: calls at 0 dB over fans, and clanks that are no calls")
     clips = synthesize(60, seed=seed)
-    model = train(clips[:40], epochs=3, seed=seed)
+    model = train(clips[:40], epochs=2, seed=seed)
     scores = evaluate(model, clips[40:])
     samples, rate, truth = clips[40]
     source, found = Signal(samples, rate, "synthetic barn"), model.detect(samples, rate)

@@ -13,7 +13,7 @@ from nnlite import dsp
 from nnlite.arrays import Array
 
 from ..common import progress
-from .augment import Crops
+from .augment import Crops, Variety
 from .data import Piece
 from .model import Model, Scorer
 from .segmenter import Segmenting
@@ -46,7 +46,7 @@ def paper_model(seed: int) -> Model:
 
 def default_model(seed: int, bidirectional: bool) -> Model:
     """Convolutions along frequency, pooled so that pitch matters little, then a GRU."""
-    depth, ways = (2, 2) if bidirectional else (1, 1)
+    depth, ways, dropout = (2, 2, 0.2) if bidirectional else (1, 1, 0.1)
     net = nn.Sequential(
         nn.FrequencyConv(2, 16, 4, 2, seed=seed),
         nn.ReLU(),
@@ -55,8 +55,8 @@ def default_model(seed: int, bidirectional: bool) -> Model:
         nn.FrequencyPool(),
         nn.Linear(96, 64, seed=seed),
         nn.ReLU(),
-        nn.Dropout(0.1),
-        nn.GRU(64, 64, depth, bidirectional, seed=seed),
+        nn.Dropout(dropout),
+        nn.GRU(64, 64, depth, bidirectional, seed=seed, dropout=dropout),
         nn.Linear(64 * ways, STEP, seed=seed),
     )
     floor, delay = dsp.FloorRates()._asdict(), 0 if bidirectional else DELAY
@@ -99,29 +99,37 @@ def fit_default(
     train: Sequence[Piece],
     valid: Sequence[Piece],
     noises: Sequence[Array],
-    epochs: int,
+    batches: int,
     seed: int,
 ) -> nn.History:
-    """Augmented crops, with a learning rate that falls to zero."""
-    crops, targets = Crops(model, train, noises), np.concatenate([p.targets for p in valid])
+    """Augmented crops, with a learning rate that falls to zero; so the last weights are the best.
 
-    def valid_loss() -> float:
+    Without `valid` it is the short, gentle run that ends the training on all the data.
+    """
+    # The larger network grows too sure that a strange loud sound is no event, so it hedges.
+    crops = Crops(
+        model, train, noises, Variety() if model.causal else Variety(near=0.6, hedge=0.03)
+    )
+    steps = min(BATCHES, batches)
+
+    def validate(history: nn.History) -> None:
         p = np.concatenate(probabilities(model, valid)).astype(float).clip(1e-7, 1 - 1e-7)
-        return nn.binary_cross_entropy(np.log(p / (1 - p)), targets).value
+        targets = np.concatenate([piece.targets for piece in valid])
+        history.valid_loss.append(nn.binary_cross_entropy(np.log(p / (1 - p)), targets).value)
 
     return nn.train(
         model.net,
-        lambda rng: (crops.batch(rng, CROPS, STEPS) for _ in range(BATCHES)),
-        steps=BATCHES,
-        epochs=epochs,
+        lambda rng: (crops.batch(rng, CROPS, STEPS) for _ in range(steps)),
+        steps=steps,
+        epochs=batches // steps,
         loss="bce",
-        valid=valid_loss,
-        lr=0.005,
+        lr=0.005 if valid else 0.0015,
         schedule="linear",
-        weight_decay=0.2,
+        weight_decay=0.05,
         clip=1.0,
-        seed=seed,
+        seed=seed + (not valid),
         progress=progress.bars(),
+        on_epoch=validate if valid else None,
     )
 
 

@@ -47,7 +47,8 @@ def train(
     noise: a recording or a folder of noises without events, to be mixed into the training.
     label: the labels that count; by default all but those such as "silence".
     unlabelled: what a recording without a label file means: "refuse", "skip" or "empty".
-    epochs: of 400 batches, by default 4 to 30 as the data grow; with `paper`, passes (40).
+    epochs: of 400 batches, by default 4 to 24 as the data grow; a third as many follow on
+        all the data. With `paper`, passes over the training clips; by default up to 40.
     """
     started = time.perf_counter()
     if paper and (bidirectional or noise):
@@ -61,6 +62,7 @@ def train(
         raise NnliteError("the labels hold no event, so there is nothing to learn; label some")
     model = recipes.paper_model(seed) if paper else recipes.default_model(seed, bidirectional)
     noises = [features(model, Recording(path)) for path in find_audio(noise or [])]
+    noises = [power for power in noises if power.any()]
     rows = in_order(partial(features, model), [item.source for item in items])
     parts = [reviewed_parts(model, item, own) for item, own in zip(items, rows, strict=True)]
     fitted, held, how = split(parts, seed)
@@ -77,7 +79,7 @@ def train(
         for part, purpose in (("train", "to train"), ("valid", "to validate"))
     )
     progress.say(summary)
-    epochs = epochs or (40 if paper else int(np.clip(used["train"]["minutes"] / 2.5, 4, 30)))
+    epochs = epochs or (40 if paper else int(np.clip(used["train"]["minutes"] / 2.7, 4, 24)))
     model = model if paper else recipes.with_floor_for(model, fitted)
     recipe = "paper" if paper else "bidirectional" if bidirectional else "default"
     made = {"recipe": recipe, "label": [label] if isinstance(label, str) else list(label)}
@@ -85,16 +87,18 @@ def train(
     model.settings["label"] = (next(iter(names)) if len(names) == 1 else "") or "event"
     model.settings["training"] = {**made, **made_with, "noises": len(noises), **used}
     with keep_on_interrupt(lambda: Model(model.net, model.settings)):
+        batches = epochs * recipes.BATCHES
         if paper:
             history = recipes.fit_paper(model, fitted, held, epochs, seed, progress.bars())
         else:
-            history = recipes.fit_default(
-                model, fitted, held, [n for n in noises if n.any()], epochs, seed
-            )
+            history = recipes.fit_default(model, fitted, held, noises, batches, seed)
         p = recipes.probabilities(model, held)
-        held = [piece._replace(rows=own) for piece, own in zip(held, p, strict=True)]
-        model = model.with_segmenter(**asdict(choose(held, model.hop, paper)))
-    model.report = _report(model, joined(held), history, summary, time.perf_counter() - started)
+        scored = [piece._replace(rows=own) for piece, own in zip(held, p, strict=True)]
+        model = model.with_segmenter(**asdict(choose(scored, model.hop, paper)))
+        if not paper:
+            progress.say("the segmenter is chosen; finishing on all the data")
+            recipes.fit_default(model, fitted + held, [], noises, batches // 3, seed)
+    model.report = _report(model, joined(scored), history, summary, time.perf_counter() - started)
     return model
 
 
@@ -112,7 +116,7 @@ def _report(model: Model, valid: Piece, history: History, summary: str, seconds:
         f"{summary}.\n{model.net.num_params:,} weights in {seconds:.0f} s; kept epoch "
         f"{history.best_epoch} of {len(history.loss)}.\nSegmenter: "
         f"{', '.join(f'{name} {value:g}' for name, value in segmenter.items())}.\n"
-        f"On the validation data, which chose those: frame AUC {scores['auc']:.4f}\n\n"
+        f"On the validation data, before any training on it: frame AUC {scores['auc']:.4f}\n\n"
         f"{score_tables({'validation': scores})}"
     )
     facts = {"parameters": model.net.num_params, "seconds": seconds, "segmenter": segmenter}

@@ -1,0 +1,129 @@
+"""The endpoint detector against the same pipeline on PyTorch, SciPy and ONNX Runtime, and Silero."""
+
+import io
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import scipy.fft
+import soundfile
+import torch
+from features import torch_mel
+from timing import Rivals, agree
+
+import nnlite
+from nnlite import dsp
+from nnlite.tasks import vad
+from nnlite.tasks.vad import data, recipes
+from nnlite.tasks.vad.augment import Crops, Variety
+from nnlite.tasks.vad.segmenter import segment
+
+
+class Twin(torch.nn.Module):
+    """The default network, from (batch, steps, bands, 2) to logits (batch, steps, 2)."""
+
+    def __init__(self, net):
+        super().__init__()
+        conv = [
+            torch.nn.Conv1d(c.in_channels, c.out_channels, c.width, 2) for c in (net[0], net[2])
+        ]
+        linear = [torch.nn.Linear(net[i].in_features, net[i].out_features) for i in (5, 9)]
+        gru = torch.nn.GRU(net[8].input_size, net[8].hidden_size, batch_first=True)
+        self.parts = torch.nn.ModuleDict(zip("02598", [*conv, *linear, gru], strict=True))
+        self.parts.load_state_dict({k: torch.tensor(w) for k, w in net.state_dict().items()})
+
+    def forward(self, x):
+        y = self.parts["2"](self.parts["0"](x.flatten(0, 1).transpose(1, 2)).relu()).relu()
+        y = self.parts["5"](torch.cat([y.mean(2), y.amax(2)], 1)).relu()
+        y = torch.nn.functional.dropout(y, 0.1, self.training).reshape(x.shape[0], x.shape[1], -1)
+        return self.parts["9"](self.parts["8"](y)[0])
+
+
+def session(model):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = nnlite.get_num_threads()
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options)
+
+
+def segments(model, seconds) -> Rivals:
+    """Samples to segments. The peer borrows nnlite's compiled noise floor and its segmenter."""
+    x = vad.synthesize(1, seconds=seconds)[0].samples
+    mel, file = torch_mel(model.rate, model.preset, False)[0], io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            Twin(model.net).eval(), torch.zeros(1, 9, 32, 2), file, dynamo=False,
+            input_names=["x"], dynamic_axes={"x": {1: "steps"}},
+        )  # fmt: skip
+    network = session(file.getvalue())
+
+    @torch.inference_mode()
+    def probabilities():
+        power = mel(torch.from_numpy(x))
+        power = power[: len(power) // 2 * 2].reshape(-1, 2, 32).mean(1).numpy()
+        logits = network.run(None, {"x": dsp.NoiseFloor(model.floor).push(power)[None]})[0]
+        return torch.from_numpy(logits).sigmoid().numpy().ravel()[model.delay :]
+
+    theirs = probabilities()
+    agree("probabilities", model.scores(x, model.rate)[1][: len(theirs)], theirs, 1e-3)
+    return {
+        "nnlite": lambda: model.detect(x, model.rate),
+        "torch.stft, ONNX Runtime": lambda: segment(probabilities(), model.segmenter, model.hop),
+    }
+
+
+def silero(model, seconds) -> Rivals:
+    """Another model for another sound, so only the time for each second of audio compares."""
+    x = vad.synthesize(1, seconds=seconds)[0].samples
+    network = session(str(Path(find_spec("silero_vad").origin).parent / "data" / "silero_vad.onnx"))
+    chunks = np.lib.stride_tricks.sliding_window_view(x, 576)[::512, None]
+
+    def theirs():
+        feed = {"state": np.zeros((2, 1, 128), np.float32), "sr": np.array(16_000)}
+        for chunk in chunks:
+            feed["state"] = network.run(None, feed | {"input": chunk})[1]
+
+    return {"nnlite": lambda: model.detect(x, model.rate), "Silero VAD": theirs}
+
+
+def training(folder, epochs) -> Rivals:
+    """Reading, features, augmentation, training and validation. The peer borrows nnlite's label
+    reader and augmentation, and is spared choosing a segmenter."""
+
+    def theirs():
+        model, parts = recipes.default_model(0, False), []
+        hop, window, filters, _ = model.preset.tables(model.rate, False)
+        window, filters = window.astype(np.float32), filters.T.astype(np.float32)
+        for item in data.read_data(folder)[0]:
+            x = np.diff(soundfile.read(item.source.path, dtype="float32")[0], prepend=np.float32(0))
+            frames = np.lib.stride_tricks.sliding_window_view(x, len(window))[::hop] * window
+            power = np.abs(scipy.fft.rfft(frames, 512)) ** 2 @ filters
+            parts.append(data.reviewed_parts(model, item, power))
+        fitted, held, _ = data.split(parts, 0)
+        model = recipes.with_floor_for(model, fitted)
+        crops, twin, rng = (
+            Crops(model, fitted, [], Variety()),
+            Twin(model.net),
+            np.random.default_rng(0),
+        )
+        adam = torch.optim.AdamW(twin.parameters(), 0.005, weight_decay=0.05, fused=True)
+        falling = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, epochs * recipes.BATCHES * 4 // 3)
+        for epoch in range(epochs + epochs // 3):
+            for _ in range(recipes.BATCHES):
+                x, targets = map(
+                    torch.from_numpy, crops.batch(rng, recipes.CROPS, recipes.STEPS)[:2]
+                )
+                known = targets >= 0
+                adam.zero_grad()
+                torch.nn.BCEWithLogitsLoss()(twin.train()(x)[known], targets[known]).backward()
+                torch.nn.utils.clip_grad_norm_(twin.parameters(), 1)
+                adam.step()
+                falling.step()
+            with torch.inference_mode():
+                for piece in held if epoch < epochs else ():
+                    power = piece.rows[: len(piece.rows) // 2 * 2].reshape(-1, 2, 32).mean(1)
+                    twin.eval()(torch.from_numpy(dsp.NoiseFloor(model.floor).push(power)[None]))
+
+    return {"nnlite": lambda: vad.train(folder, epochs=epochs), "PyTorch, SciPy": theirs}
