@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 
-from nnlite import NnliteError, modelfile
+from nnlite import NnliteError
 
-from ..common.model import from_contents
+from ..common.model import from_contents, read
 from ..common.output import show_report
 from .writer import c_name, export
 
 
 def run(args: Namespace) -> int:
     """Export a model file."""
-    contents = modelfile.read(args.model)
+    contents = read(args.model)
     model = from_contents(args.model, contents) if contents.task else contents.net
     name = c_name(args.model.stem)[:60] if args.name is None else args.name
     try:
