@@ -108,7 +108,7 @@ def training(folder, epochs) -> Rivals:
             Twin(model.net),
             np.random.default_rng(0),
         )
-        adam = torch.optim.AdamW(twin.parameters(), 0.005, weight_decay=0.05, fused=True)
+        adam = torch.optim.AdamW(twin.parameters(), 0.005, weight_decay=0.15, fused=True)
         falling = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, epochs * recipes.BATCHES * 4 // 3)
         for epoch in range(epochs + epochs // 3):
             for _ in range(recipes.BATCHES):

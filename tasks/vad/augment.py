@@ -23,17 +23,17 @@ if TYPE_CHECKING:
 class Variety(NamedTuple):
     """How much the crops vary. A share is of all crops."""
 
-    stretch: float = 0.25  # ± this, in ln of the tempo
-    shift: int = 2  # ± this many mel bands
+    stretch: float = 0.35  # ± this, in ln of the tempo
+    shift: int = 3  # ± this many mel bands
     gain: tuple[float, float] = (-28, 20)  # dB
     near: float = 0.3  # share with a quarter of that gain, so that loudness still tells a little
-    equaliser: float = 3.0  # dB: the spread of the largest of a few ripples over the bands
+    equaliser: float = 4.0  # dB: the spread of the largest of a few ripples over the bands
     drift: float = 2.0  # dB: at most this spread of slow changes, as when a fan's load changes
     noisy: float = 0.25  # share with noise added
     noise: tuple[float, float] = (-10, 5)  # dB above the crop's own background
     noise_alone: float = 0.06  # share
-    switched: float = 0.04  # share in which a loud noise switches on
-    doubt: int = 50  # steps after that which are not judged: it could still be a long call
+    switched: float = 0.02  # share in which a loud noise switches on
+    doubt: int = 75  # steps after that which are not judged: it could still be a long call
     hedge: float = 0.0  # the target of background that is as loud as an event
 
 
