@@ -1,5 +1,16 @@
 """Body-shape types from a table of measurements, after Wang and Chen's LSTM for bust shapes."""
 
+from typing import TYPE_CHECKING
+
 from ..common.lazy import lazy_exports
 
-__getattr__, __all__ = lazy_exports(__name__)
+if TYPE_CHECKING:
+    from .demonstration import demo as demo
+    from .evaluation import evaluate as evaluate
+    from .experiments import reproduce as reproduce
+    from .model import Model as Model
+    from .prediction import predict as predict
+    from .synthetic import synthesize as synthesize
+    from .training import train as train
+
+__getattr__, __all__ = lazy_exports(__name__, predict="prediction")

@@ -1,4 +1,4 @@
-"""`nnlite bodyshape`: its options, and its four verbs."""
+"""`nnlite bodyshape train|predict|evaluate|reproduce`."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from .. import bodyshape
 from ..common import progress
 from ..common.batch import each_file
 from ..common.command import ENCODING, Records, Verb, flag, given, names, option, output
-from ..common.output import protect
+from ..common.model import keep_on_interrupt
 from ..common.report import Row
-from ..common.tables import Table, read_table
+from ..common.tables import find_tables
 from . import figures
+from .folder import check_folder, save_whole
+from .prediction import typed
 from .writing import with_types, write_table
 
 DATA = "a CSV, TSV or xlsx table with a row for each person"
@@ -46,61 +48,52 @@ CHOICES = [
 CHOSEN = [how.get("dest", flags[0][2:].replace("-", "_")) for flags, how in CHOICES]
 
 
-def train(args: Namespace) -> Any:
+def _train(args: Namespace) -> Any:
     """Train, and write the report with its plots into a folder beside the model."""
-    model_path = Path(args.output)
-    folder = Path(args.report or model_path.with_name(f"{model_path.stem}-report"))
-    if not args.no_report:
-        protect(folder, [args.data], folder=True)
-        if folder.resolve() == model_path.resolve():
-            raise NnliteError(f"{folder}: -o and --report name the same place; name two")
-    model = bodyshape.train(args.data, paper=args.paper, seed=args.seed, **given(args, *CHOSEN))
-    if not args.no_report:
-        model.report.save(folder)
+    target = Path(args.output)
+    folder = Path(args.report or target.with_name(f"{target.stem}-report"))
+    device = target.exists() and not target.is_file()  # nothing belongs beside /dev/null
+    if wanted := not args.no_report and bool(args.report or not device):
+        check_folder(folder, [args.data, target, *map(Path, filter(None, [args.plot]))])
+    model = bodyshape.train(args.data, **given(args, "paper", "seed", *CHOSEN))
+    if wanted and model.report:
+        with keep_on_interrupt(lambda: model):
+            save_whole(model.report, folder)
         progress.say(f"report saved as {folder / 'report.md'}")
     return model
 
 
-def _typed(args: Namespace, path: Path) -> tuple[Table, list[Row]]:
-    table = read_table(path, args.encoding)
-    return table, args.model.predict(table, decimal=args.decimal)
-
-
-def predict(args: Namespace) -> Records:
-    """Type every row of every input."""
-    failures: list[NnliteError] = []
+def _predict(args: Namespace) -> Records:
+    paths, failures = find_tables(args.inputs), list[NnliteError]()
     tables, rows = [], list[Row]()
-    for path, (table, records) in each_file(partial(_typed, args), args.inputs, failures):
+    work = partial(typed, args.model, args.encoding, args.decimal)
+    for path, (table, records) in each_file(work, paths, failures):
         tables.append(table)
-        rows += [{"file": str(path), **record} for record in records]
+        rows += records
         if refused := [record for record in records if record["reason"]]:
             progress.warn(
                 f"{path}: {len(refused)} of {len(records)} rows got no type; on line "
                 f"{refused[0]['line']}, {refused[0]['reason']}"
             )
-    if not tables:
-        raise failures[0]
-    place = ["file"] * (len(args.inputs) > 1) + ["line"] + ["id"] * any("id" in row for row in rows)
+    place = ["file"] * (len(paths) > 1) + ["line"] + ["id"] * any("id" in row for row in rows)
     counts = Counter(row["label"] for row in rows)
     return Records(
         rows,
         [*place, "label", "probability", "reason"],
         figure=partial(figures.counts, {name: counts[name] for name in args.model.names}),
         failures=failures,
-        write=lambda path: write_table(path, with_types(tables, rows)),
+        write=lambda path: write_table(path, with_types(tables, rows)) if tables else None,
     )
 
 
-def evaluate(args: Namespace) -> Any:
-    """Score a model on a table."""
+def _evaluate(args: Namespace) -> Any:
     return bodyshape.evaluate(
         args.model, args.data, **given(args, "label_column", "encoding", "decimal")
     )
 
 
-def reproduce(args: Namespace) -> Any:
-    """Run the paper's experiments."""
-    return bodyshape.reproduce(args.data, quick=args.quick, seed=args.seed, **given(args, *CHOSEN))
+def _reproduce(args: Namespace) -> Any:
+    return bodyshape.reproduce(args.data, **given(args, "quick", "seed", *CHOSEN))
 
 
 REPORT = [
@@ -111,8 +104,10 @@ REPORT = [
 ]
 OWN_ROWS = output("FILE", "write your rows with their types: .csv, .tsv or .xlsx; or .json", False)
 VERBS = {
-    "train": Verb(train, DATA, [*CHOICES, *REPORT]),
-    "predict": Verb(predict, DATA, [OWN_ROWS, *READING]),
-    "evaluate": Verb(evaluate, DATA, [LABELS, *READING]),
-    "reproduce": Verb(reproduce, f"{DATA}; default: 230 synthetic people", CHOICES),
+    "train": Verb(_train, DATA, [*CHOICES, *REPORT]),
+    "predict": Verb(
+        _predict, "tables with a row for each person, or folders of them", [OWN_ROWS, *READING]
+    ),
+    "evaluate": Verb(_evaluate, DATA, [LABELS, *READING]),
+    "reproduce": Verb(_reproduce, f"{DATA}; default: 230 synthetic people", CHOICES),
 }

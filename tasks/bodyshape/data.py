@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
 from ..common.numerals import readings
-from ..common.tables import Table, read_table
+from ..common.tables import NOT_AVAILABLE, Table, as_table, class_name
 from ..common.text import key
 
 #: A file, a Table, or columns by name: a dict of sequences, or a data frame.
@@ -24,7 +22,7 @@ Data = PathLike | Table | Any
 
 MAX_PEOPLE, MAX_COLUMNS = 200_000, 1000
 MARKS = {None: None, "point": ".", "comma": ","}
-MISSING = re.compile(r"#?n[./]?a\.?|nan|null|none|missing|[-–—.?]*|-999+([.,]0*)?", re.IGNORECASE)
+MISSING = re.compile(rf"{NOT_AVAILABLE.pattern}|none|missing|[-–—.?]*|-999+([.,]0*)?", re.I)
 ID = re.compile(
     r"(.* )?(id|no|nr|num|number)\.?|id .*|#|index|row|subject|unnamed.*|.*[编編序学學][号號]|"
 )
@@ -40,7 +38,7 @@ class People:
 
     def __init__(self, data: Data, encoding: str | None = None, decimal: str | None = None) -> None:
         check_choice("bodyshape", "decimal", decimal, MARKS)
-        self.table = table = _table(data, encoding)
+        self.table = table = as_table(data, encoding)
         self.path, self.mark = table.path, MARKS[decimal]
         if not table.rows:
             raise NnliteError(
@@ -75,7 +73,7 @@ class People:
 
         Spellings that differ only in letter case are one class, named by the commonest.
         """
-        cells = [re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in self.table.column(name)]
+        cells = list(map(class_name, self.table.column(name)))
         spelt = {label_key(cell): cell for cell, _ in Counter(cells).most_common()[::-1]}
         order = sorted(
             (
@@ -130,19 +128,3 @@ def label_key(label: str) -> str:
 
 def _words(name: str) -> str:
     return key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-
-
-def _table(data: Data, encoding: str | None) -> Table:
-    if isinstance(data, Table):
-        return data
-    if isinstance(data, str | os.PathLike):
-        return read_table(data, encoding)
-    if not hasattr(data, "keys"):
-        raise NnliteError(
-            f"bodyshape: data must be a file's path or a dict of columns; got {type(data).__name__}"
-        )
-    columns = {str(name): np.atleast_1d(data[name]).tolist() for name in data}
-    if len({len(cells) for cells in columns.values()}) != 1:
-        raise NnliteError("bodyshape: data needs one or more columns, all of one length")
-    rows = [[str(value).strip() for value in row] for row in zip(*columns.values(), strict=True)]
-    return Table(Path("data"), list(columns), rows, list(range(1, len(rows) + 1)), ",")

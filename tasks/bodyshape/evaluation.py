@@ -11,6 +11,7 @@ from nnlite.arrays import Array
 
 from ..common import metrics, plots
 from ..common.report import Report
+from ..common.tables import class_name
 from .clusters import nearest
 from .data import Data, People, label_key
 from .model import Model
@@ -65,7 +66,7 @@ def evaluate(
     truth = nearest_centre(model, x)
     if column := label_column or model.settings.get("label_column"):
         numbers, names = people.labels(column)
-        known = {label_key(name): i for i, name in enumerate(model.names)}
+        known = {label_key(class_name(name)): i for i, name in enumerate(model.names)}
         for i, name in enumerate(names):
             if label_key(name) not in known:
                 raise NnliteError(

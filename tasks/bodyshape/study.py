@@ -13,6 +13,7 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
+from ..common.command import names as listed
 from . import clusters
 from .data import People, label_key
 from .measures import Catalogue, Measured, needed
@@ -41,7 +42,8 @@ class Choices:
     def __post_init__(self) -> None:
         for name in ("columns", "drop_groups", "indicators", "names"):
             if isinstance(value := getattr(self, name), str):
-                setattr(self, name, [part.strip() for part in value.split(",")])
+                value = listed(value)
+            setattr(self, name, None if value is None else list(map(str, value)))
         if self.label_column and (self.types is not None or self.names):
             raise NnliteError(
                 "bodyshape: --label-column gives the types; leave out --types and --names"

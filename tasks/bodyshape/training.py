@@ -101,6 +101,7 @@ def train(
     learn, test = split(study.types, seed)
     progress.say(f"{len(study.names)} types; training on {len(learn)} of {len(study.rows)} people")
     model, history = fit(study, learn, paper, seed)
-    scores = score(model, study.x[test], study.types[test], bool(study.label))
-    model.report = training_report(study, scores, history, seed)
+    with keep_on_interrupt(lambda: model):
+        scores = score(model, study.x[test], study.types[test], bool(study.label))
+        model.report = training_report(study, scores, history, seed)
     return model

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -71,6 +73,13 @@ def _write_sheet(path: PathLike, table: Table) -> None:
         return cell
 
     with atomic(path) as file:
-        for row in [table.columns, *table.rows]:
-            sheet.append(list(map(typed, row)))
-        book.save(file)
+        try:
+            for row in [table.columns, *table.rows]:
+                sheet.append(list(map(typed, row)))
+            sheet.close()
+        except OSError:  # in openpyxl's scratch file; left open, it fails again at exit
+            with suppress(OSError, ValueError, StopIteration):
+                sheet.close()
+            raise
+        book.save(packed := io.BytesIO())
+        file.write(packed.getbuffer())

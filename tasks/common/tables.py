@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import math
+import os
 import re
 import unicodedata
 import warnings
@@ -16,22 +17,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
+from .batch import find_files
+from .layout import Line, data_rows, header_row
 from .numerals import decimal_mark, mark_by_size, readings
 from .text import key, read_text, unreadable
 
 DELIMITERS = "\t;,|"  # on a tie the earlier wins, since commas may be decimal ones
 MAX_CELLS = 20_000_000
-UNITS = re.compile(r"[(\[].*[)\]]|units?|[cm]?m|in|inch(es)?|kg|lbs?|m?s|°|%|-|", re.IGNORECASE)
-SUMMARY = re.compile(
-    r"((grand )?totals?|summe|sum|mean|average|median|sd|std|min|max"
-    r"|合计|总计|平均值?|标准差):?|```",
-    re.IGNORECASE,
-)
-Line = tuple[int, list[str]]
+NOT_AVAILABLE = re.compile(r"#?n[./]?a\.?|nan|null", re.IGNORECASE)
 
 
 @dataclass
@@ -103,10 +103,47 @@ class Table:
         return [value[cell] for cell in cells]
 
 
+def class_name(text: str) -> str:
+    """The class that a label's cell names: 1.0 is 1, and NA is empty."""
+    return "" if NOT_AVAILABLE.fullmatch(text) else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def find_tables(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
+    """Files as they are named, and the tables in folders, without Excel's lock files."""
+    found = find_files(inputs, (".csv", ".tsv", ".xlsx", ".xlsm"), "table")
+    return [path for path in found if not path.name.startswith("~$")] or found
+
+
+def as_table(data: Any, encoding: str | None = None) -> Table:
+    """The table in a file, or of columns by name: a dict of sequences, or a data frame."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return read_table(data, encoding)
+    if not hasattr(data, "keys"):
+        raise NnliteError(
+            f"data must be a file's path or a dict of columns; got {type(data).__name__}"
+        )
+    columns = [cell_texts(np.array(data[name], object, ndmin=1)) for name in data]
+    if len(set(map(len, columns))) != 1:
+        raise NnliteError("data needs one or more columns, all of one length")
+    rows = list(map(list, zip(*columns, strict=True)))
+    return Table(Path("data"), list(map(str, data)), rows, list(range(1, len(rows) + 1)), ",")
+
+
+def cell_texts(values: Iterable[Any]) -> list[str]:
+    """Python values as cells. What data frames hold for an empty cell becomes empty."""
+    texts = ((value, str(value).strip()) for value in values)
+    empty = ("None", "nan", "<NA>")
+    return ["" if text in empty and not isinstance(value, str) else text for value, text in texts]
+
+
 def read_table(path: PathLike, encoding: str | None = None) -> Table:
     """Read a table with a header. Titles, empty rows, a row of units below the header and
     totals below the data are passed over."""
     path = Path(path)
+    if path.is_dir():
+        raise NnliteError(f"{path}: this is a folder; name one table in it")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return _with_header(path, _sheet(path), ",")
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
@@ -128,6 +165,8 @@ def parse_table(path: Path, text: str) -> Table:
         for cells in reader:
             if reader.line_num > start:  # a stray quote must not swallow the rows below it
                 next(csv.reader(source[start - 1 : reader.line_num], reader.dialect, strict=True))
+                if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                    raise csv.Error(f"a quoted cell takes in the rows to line {reader.line_num}")
             lines.append((start, cells))
             start = reader.line_num + 1
     except csv.Error as error:
@@ -191,32 +230,6 @@ def _sheet_lines(path: Path, rows: Iterable[tuple[object, ...]]) -> list[Line]:
     return lines
 
 
-def _header(rows: list[list[str]]) -> int:
-    """Which of the first rows is the header: the first that is over half as full as the fullest,
-    unless it is narrower than most and a row of names that is not comes next."""
-    filled = [sum(map(bool, cells)) for cells in rows]
-    full = [i for i, count in enumerate(filled) if 2 * count > max(filled)]
-    widths = {i: max(j for j, cell in enumerate(rows[i]) if cell) for i in full}
-    usual = sorted(widths.values())[len(full) // 2]
-    wide = next(i for i in full if widths[i] >= usual)
-    return full[0] if wide > full[0] + 10 or any(map(readings, rows[wide])) else wide
-
-
-def _data(lines: list[Line]) -> list[Line]:
-    """The rows below the header, without units at the top or totals at the bottom."""
-    if lines and all(map(UNITS.fullmatch, lines[0][1])):
-        lines = lines[1:]
-    footer = []
-    for _, cells in lines[:0:-1]:
-        name, *rest = filter(None, cells)
-        if not (SUMMARY.fullmatch(name) and all(map(readings, rest))):
-            break
-        footer.append(name.lower())
-    if footer[-1:] in (["min"], ["max"]) and not {"min", "max"} <= set(footer):
-        footer.pop()  # Min or Max alone is a person
-    return lines[: len(lines) - len(footer)]
-
-
 def _tidy(cell: str) -> str:
     cell = cell.strip()
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
@@ -226,10 +239,11 @@ def _with_header(path: Path, lines: list[Line], delimiter: str) -> Table:
     lines = [(n, cells) for n, raw in lines if any(cells := list(map(_tidy, raw)))]
     if not lines:
         raise NnliteError(f"{path}: the table is empty; it needs a header and rows")
-    first = _header([cells for _, cells in lines[:50]])
+    first = header_row([cells for _, cells in lines[:50]])
     columns = lines[first][1]
-    # Files that were joined repeat the header.
-    body = _data([line for line in lines[first + 1 :] if line[1] != columns])
+    body = lines[first + 1 :]
+    if len(columns) > 1:  # in a lone column, "Total", "(laughs)" or the header's word may be data
+        body = data_rows([line for line in body if line[1] != columns])  # joined files repeat it
     _check_size(path, len(columns) * len(body))
     for n, cells in body:
         if any(cells[len(columns) :]):

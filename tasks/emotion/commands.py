@@ -1,22 +1,23 @@
-"""The verbs of `nnlite emotion`."""
+"""`nnlite emotion train|predict|evaluate|reproduce`."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnlite import NnliteError
-from nnlite.tasks import emotion
 
+from .. import emotion
 from ..common.command import ENCODING, Records, Verb, given, names, option
 from ..common.report import Row, cell
+from ..common.tables import find_tables
+from . import figures
 from .data import COLUMNS, SPLITS
 from .network import BASES, Design
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .prediction import each_labelled
 
 
 def turns(text: str) -> list[int]:
@@ -36,27 +37,25 @@ def _train(args: Namespace) -> Any:
 
 
 def _predict(args: Namespace) -> Records:
-    options, failures = _reading(args), list[NnliteError]()
-    rows = list(args.model.predict_files(args.inputs, failures=failures, **options))
-
-    def figure() -> Figure:
-        from .figures import dialogue
-
-        wanted = next((row for row in rows if args.show in (None, row["dialogue"])), None)
-        if wanted is None:
-            raise NnliteError(f"there is no dialogue {args.show!r} to plot; check --show")
-        own = [row for row in rows if row["file"] == wanted["file"]]
-        data = args.model.read(wanted["file"], **options | {"features": None})
-        order = next(t for t in data.turns if data.dialogue[t[0]] == wanted["dialogue"])
-        return dialogue(args.model, [own[i] for i in order], [data.label[i] for i in order])
-
-    columns = ["file"] * (len(args.inputs) > 1) + ["dialogue", "speaker", "label", "probability"]
+    paths, failures = find_tables(args.inputs), list[NnliteError]()
+    files = list(each_labelled(args.model, paths, failures, **_reading(args)))
+    rows = [record for _, records in files for record in records]
+    talks = (
+        ([records[i] for i in turns], [data.label[i] for i in turns])
+        for data, records in files
+        for turns in data.turns
+        if args.show in (None, data.dialogue[turns[0]])
+    )
+    if (shown := next(talks, None)) is None and files:
+        raise NnliteError(f"there is no dialogue {args.show!r} to plot; check --show")
+    figure = partial(figures.dialogue, args.model, *shown) if shown else None
+    columns = ["file"] * (len(paths) > 1) + ["dialogue", "speaker", "label", "probability"]
     columns += ["text"] + ["reason"] * any("reason" in row for row in rows)
 
     def line(row: Row) -> str:
         return "\t".join(cell(row.get(name, "")) for name in columns)
 
-    return Records(rows, columns, line, figure=figure if rows else None, failures=failures)
+    return Records(rows, columns, line, figure=figure, failures=failures)
 
 
 def _evaluate(args: Namespace) -> Any:
@@ -110,7 +109,7 @@ VERBS = {
     ),
     "predict": Verb(
         _predict,
-        "tables of dialogue, speaker and text, or feature pickles",
+        "tables of dialogue, speaker and text, folders of them, or feature pickles",
         [
             *READING,
             option("--features", **VECTORS, action="append", help="once for each INPUT"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
-from ..common.tables import Table, read_table
+from ..common.tables import Table, as_table
 from ..common.text import key, number, unreadable
 from .dialogues import Dialogues, checked_vectors, grouped, numbered
 
-Data = Dialogues | PathLike
+#: Dialogues, a file, or columns by name: a dict of sequences, or a data frame.
+Data = Dialogues | PathLike | Any
 
 #: The names under which each column is found; the first that a table has wins.
 COLUMNS = {
@@ -39,7 +41,7 @@ SPLITS = ("train", "test", "all")
 
 def is_pickle(data: Data) -> bool:
     """Whether `data` names a feature pickle."""
-    return not isinstance(data, Dialogues) and Path(data).suffix.lower() in (".pkl", ".pickle")
+    return isinstance(data, str | os.PathLike) and Path(data).suffix.lower() in (".pkl", ".pickle")
 
 
 def read(
@@ -51,7 +53,7 @@ def read(
     encoding: str | None = None,
     remembered: Mapping[str, str] | None = None,
 ) -> Dialogues:
-    """Read a table (CSV, TSV or xlsx) or an IEMOCAP or MELD pickle; Dialogues pass through.
+    """Read a table, a dict of columns, or an IEMOCAP or MELD pickle; Dialogues pass through.
 
     features: a .npy file or an array, (utterances, width), in the table's row order.
     columns: the table's names for any of dialogue, speaker, text, label and turn.
@@ -66,9 +68,9 @@ def read(
     elif is_pickle(data):
         from .pickles import read_pickle
 
-        dialogues = read_pickle(Path(data), split)
+        dialogues = read_pickle(Path(str(data)), split)
     else:
-        dialogues = _from_table(read_table(data, encoding), columns or {}, remembered or {})
+        dialogues = _from_table(as_table(data, encoding), columns or {}, remembered or {})
     if features is None:
         return dialogues
     own = _vectors(features, len(dialogues))
@@ -116,16 +118,15 @@ def _from_table(table: Table, named: Mapping[str, str], remembered: Mapping[str,
                 f"{table.path}, line {table.lines[cells[role].index('')]}: the {role} is empty; "
                 "fill it in on every row"
             )
-    order = [number(cell) for cell in cells.get("turn", [""])]
-    if None in order and "turn" in named:
-        raise NnliteError(
-            f"{table.path}, line {table.lines[order.index(None)]}: {named['turn']} is not a "
-            "number; number the turns, or leave out --turn-column to take the rows' order"
-        )
     turns = grouped(numbered(cells["dialogue"]))
-    if None not in order:
-        times = np.array(order)
+    times = np.array([number(cell) for cell in cells.get("turn", [""] * len(table.rows))], float)
+    if not (unnumbered := np.isnan(times)).any():
         turns = [part for rows in turns for part in _in_time_order(rows, times)]
+    elif "turn" in named or any((np.diff(times[t[~unnumbered[t]]]) < 0).any() for t in turns):
+        raise NnliteError(
+            f"{table.path}, line {table.lines[unnumbered.argmax()]}: {names['turn']} is not a "
+            "number; number every turn, or put the rows in order and leave out the turn column"
+        )
     return Dialogues(
         cells["dialogue"], cells["speaker"], cells.get("text"), cells.get("label"),
         turns=turns, source=str(table.path),

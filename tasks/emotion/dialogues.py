@@ -11,6 +11,7 @@ from nnlite import NnliteError
 from nnlite.arrays import FLOAT32, Array, check_finite, floats
 
 from ..common.report import csv_line, write_text
+from ..common.tables import cell_texts, class_name
 from ..common.text import key
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Dialogues:
     """Utterances, each with its dialogue's name, its speaker, and text or a vector or both.
 
     Every argument has an item for each utterance; `vectors` is (utterances, width). A label that
-    is None or empty marks an utterance that serves only as context. `turns` lists each dialogue's
+    is None, NA or empty marks an utterance that is only context. `turns` lists each dialogue's
     row numbers in time order; by default, rows of one name are one dialogue, in row order.
     """
 
@@ -48,8 +49,8 @@ class Dialogues:
     ) -> None:
         self.source = source
         self.dialogue, self.speaker = list(map(str, dialogue)), list(map(str, speaker))
-        self.text = None if text is None else _strings(text)
-        self.label = [""] * len(self) if label is None else _strings(label)
+        self.text = None if text is None else cell_texts(text)
+        self.label = [""] * len(self) if label is None else list(map(class_name, cell_texts(label)))
         self.vectors = None if vectors is None else checked_vectors(source, vectors, len(self))
         if not 0 < len(self) <= MAX_UTTERANCES:
             raise NnliteError(
@@ -121,11 +122,6 @@ class Dialogues:
         lines = [("dialogue", "speaker", "text", "label")]
         lines += [rows[row] for row in np.concatenate(self.turns)]
         write_text(path, "".join(f"{csv_line(line)}\n" for line in lines))
-
-
-def _strings(values: Iterable[Any]) -> list[str]:
-    """None and NaN, which data frames hold for an empty cell, become empty."""
-    return ["" if value is None or value != value else str(value).strip() for value in values]
 
 
 def grouped(numbers: Array) -> list[Array]:

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from nnlite import Layer, NnliteError, Softmax
 from nnlite.arrays import Array, check_finite, shaped
-from nnlite.files import PathLike
 
-from ..common.batch import each_file
 from ..common.model import TaskModel
 from . import scorer
 from .data import Data, read
 from .dialogues import Dialogues
 from .features import Featuriser, Rows
 from .network import HRGCN
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 Record = dict[str, Any]
 
@@ -107,31 +100,3 @@ class Model(TaskModel):
                 record |= {"label": None, "probability": None, "reason": "the text is empty"}
             records.append(record)
         return records
-
-    def predict_files(
-        self,
-        paths: Sequence[PathLike],
-        *,
-        features: Sequence[PathLike] | None = None,
-        failures: list[NnliteError] | None = None,
-        executor: Executor | None = None,
-        **options: Any,
-    ) -> Iterator[Record]:
-        """`predict` for many files, with `file` in each record. `features` has a file for each.
-
-        Given a list of `failures`, a file's error goes there and the other files go on.
-        """
-        files = [Path(path) for path in paths]
-        if features is not None and len(features) != len(files):
-            raise NnliteError(
-                f"there are {len(files)} inputs and {len(features)} files of vectors; "
-                "give --features once for each input, in the same order"
-            )
-        one = partial(self._predict_file, dict(zip(files, features or [], strict=False)), options)
-        for path, records in each_file(one, files, failures, executor):
-            yield from ({"file": str(path), **record} for record in records)
-
-    def _predict_file(
-        self, features: Mapping[Path, PathLike], options: Mapping[str, Any], path: Path
-    ) -> list[Record]:
-        return self.predict(path, features=features.get(path), **options)

@@ -182,9 +182,8 @@ def train(
     model = ground.untrained(shape, seed, columns or {})
     with keep_on_interrupt(lambda: model):
         history = ground.fit(model, epochs, seed, progress.bars())
-    model.settings["training"]["epoch"] = history.best_epoch
-
-    scores = score(model, ground.valid, ground.valid_rows, ground.valid_own)
+        model.settings["training"]["epoch"] = history.best_epoch
+        scores = score(model, ground.valid, ground.valid_rows, ground.valid_own)
     results = {"dialogues": len(dialogues.turns), "utterances": len(dialogues)}
     results |= {"epochs": len(history.loss), "best_epoch": history.best_epoch}
     seconds = time.perf_counter() - started

@@ -91,6 +91,8 @@ def _from_files(
     files = find_labels(find_audio(root))
     timed = next(filter(None, files.values()), None)
     places = {path: path.parent.parts[len(root.parts) :] for path in files}
+    if key(own := root.resolve().name) in map(key, known) and not (timed or any(places.values())):
+        places = dict.fromkeys(files, (own,))  # DATA is itself one class's folder
     depth = _class_depth(list(places.values()), {key(name) for name in known})
     for path, labels in files.items():
         recording = Recording(path)
@@ -100,7 +102,8 @@ def _from_files(
         elif timed:
             raise NnliteError(
                 f"{path}: it has no label file, though another recording has ({timed}). Add "
-                f"{path.stem}.txt, or name the class of unlabelled time with --unlabelled"
+                f"{path.stem}.txt, name the class of unlabelled time with --unlabelled, or move "
+                f"{timed.name} away if it holds no labels"
             )
         elif places[path]:
             spans = [Span(0, np.inf, places[path][depth])]

@@ -12,6 +12,7 @@ import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
+from nnlite.errors import check_int
 
 from ..common import progress
 from ..common.batch import in_order
@@ -146,6 +147,7 @@ def reproduce(
 
     Table 4 has a column for each machine: a folder above the class folders, or of timed labels.
     """
+    check_int("machine", "seed", seed, 0)
     site = {"recordings": 16, "seconds": 24} if quick else {"recordings": 40, "seconds": 45}
     given = synthesize(**site, seed=seed) if data is None else data  # type: ignore[arg-type]
     recordings, classes = read_data(given, unlabelled, encoding, least=2)

@@ -217,13 +217,15 @@ def predict(
     per: str | None = None,
     smooth: float | None = None,
     long_idle: float = LONG_IDLE,
+    failures: list[NnliteError] | None = None,
     executor: Executor | None = None,
 ) -> Report:
     """The hours report for one machine's recordings: files, or folders of them.
 
     It has the fields of `Hours.total`, and rows under `timeline`, `totals` and `long_idle`.
     start, per: see `Clock`. smooth, long_idle: seconds. executor: runs the files.
+    Given a list of `failures`, an unreadable file's error goes there and the others go on.
     """
     paths = find_audio(inputs)
     hours = Hours(model, Clock(paths, start, per), smooth, long_idle)
-    return hours.report(hours.add_files(paths, executor=executor))
+    return hours.report(hours.add_files(paths, failures, executor))

@@ -15,6 +15,7 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_int
 
 from ..common import plots, progress
+from ..common.command import names
 from ..common.metrics import classification, ratio
 from ..common.model import keep_on_interrupt
 from ..common.report import Report, table
@@ -57,6 +58,8 @@ def train(
     """
     check_choice("machine", "cell", cell, CELLS)
     check_int("machine", "--epochs", epochs, 1, 10_000)
+    check_int("machine", "seed", seed, 0)
+    features = names(features) if isinstance(features, str) else features
     recordings, classes = read_data(data, unlabelled, encoding, least=2)
     assigned = assign(classes, states)
     lowest = min(item.source.rate for item in recordings)

@@ -1,14 +1,19 @@
 import json
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 
 import openpyxl
 import pytest
 
-from nnlite import tasks
+from nnlite import NnliteError, tasks
 from nnlite.tasks import bodyshape
 from nnlite.tasks.bodyshape.data import People
 from nnlite.tasks.bodyshape.study import Choices, Study
 from nnlite.tasks.bodyshape.writing import write_table
+from nnlite.tasks.common import plots
 from nnlite.tasks.common.tables import read_table
 
 CUSTOMERS = """Name;WAIST;Type;Underbust;Bust
@@ -176,3 +181,68 @@ def test_reproduce_gives_the_papers_figures_beside_ours(cli, tmp_path):
 def test_demo(cli, tmp_path):
     report = cli("demo", "bodyshape", "--json", "--plot", tmp_path / "demo.png").json()
     assert report["synthetic"] and report["accuracy"] > 0.95 and (tmp_path / "demo.png").exists()
+
+
+@pytest.mark.parametrize("name", ["report.md", "results.json", "types.png"])
+def test_the_report_replaces_no_file_of_the_users(cli, survey, tmp_path, name):
+    (own := tmp_path / name).write_text("mine")
+    train = ("bodyshape", "train", survey, "--report", tmp_path, "-o")
+    assert "would replace" in cli(*train, tmp_path / "m.npz").refusal()
+    assert own.read_text() == "mine"
+    own.unlink()
+    assert "would replace" in cli(*train, own).refusal()
+
+
+def test_a_report_is_replaced_whole_or_not_at_all(cli, survey, tmp_path, monkeypatch):
+    def files():
+        return {path.name: path.read_bytes() for path in (tmp_path / "m-report").iterdir()}
+
+    def save(figure, path):
+        if path.stem == "training":
+            raise KeyboardInterrupt
+        path.write_text("new")
+
+    train = ("bodyshape", "train", survey, "-o", tmp_path / "m.npz", "--columns")
+    assert cli(*train, "bust,waist").status == 0
+    before = files()
+    with monkeypatch.context() as patch:
+        patch.setattr(plots, "save", save)
+        assert cli(*train, "waist").status == 130 and files() == before
+    assert tasks.load(tmp_path / "m.interrupted.npz").indicators == ["waist"]
+    assert cli(*train, "waist").status == 0
+    assert set(before) - set(files()) == {"dendrogram.png"}
+
+
+def test_folders_of_tables_on_other_processes(cli, model, tmp_path):
+    (folder := tmp_path / "客户 2024/new").mkdir(parents=True)
+    for name in ("A.CSV", "b.csv", "~$c.xlsx", "._A.CSV", "notes.txt"):
+        (folder / name).write_text(CUSTOMERS, encoding="utf-8")
+    rows = cli("bodyshape", "predict", model, folder.parent, "--json").json()
+    assert len(rows) == 8
+    (folder / "empty.csv").touch()
+    opened, failures = tasks.load(model), []
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert list(bodyshape.predict(opened, folder, failures=failures, executor=pool)) == rows
+    assert len(failures) == 1
+    with pytest.raises(NnliteError, match="is a folder"):
+        bodyshape.train(folder)
+
+
+def test_a_batch_of_bad_files_names_each_and_writes_nothing(cli, model, customers, tmp_path):
+    outcome = cli("bodyshape", "predict", model, tmp_path / "a", tmp_path / "b", "-o", customers)
+    assert (outcome.status, outcome.err.count("No such file")) == (1, 2)
+    assert customers.read_text(encoding="utf-8") == CUSTOMERS
+
+
+@pytest.mark.parametrize("limit", [500, 20_000])
+def test_a_full_disk_leaves_the_earlier_workbook(model, survey, tmp_path, limit):
+    resource = pytest.importorskip("resource")
+    (out := tmp_path / "out.xlsx").write_text("earlier")
+    script = "import sys; from nnlite.tasks.cli import main; sys.exit(main())"
+    run = subprocess.run(
+        [sys.executable, "-B", "-c", script, "bodyshape", "predict", model, survey, "-o", out],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        capture_output=True, text=True, cwd=tmp_path, check=False,
+    )  # fmt: skip
+    assert (run.returncode, out.read_text()) == (2, "earlier")
+    assert "cannot write" in run.stderr and "Traceback" not in run.stderr

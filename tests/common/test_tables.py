@@ -5,7 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
@@ -35,8 +35,21 @@ def test_forms_of_one_table(text):
     assert (table.numbers("bust"), table.numbers("waist")) == ([85.5, 90], [60, 61.5])
 
 
-def test_a_last_person_named_max_is_kept():
-    assert parse("name,chest\nAnn,90\nMax,100\n").column("name") == ["Ann", "Max"]
+@pytest.mark.parametrize(
+    ("text", "first_cells"),
+    [
+        ("name,chest\nAnn,90\nMax,100", ["Ann", "Max"]),
+        ("name,chest\nAnn,90\nBo,95\nSum,100", ["Ann", "Bo", "Sum"]),
+        ("name,chest\nAnn,90\nBo,95\nSum,185", ["Ann", "Bo"]),
+        ("name,chest\nAnn,90\nBo,95\nSD,100", ["Ann", "Bo", "SD"]),
+        ("name,chest\nAnn,90\nBo,95\nSD,3.5", ["Ann", "Bo"]),
+        ("bust,waist\n-,-\n85,67", ["-", "85"]),
+        ("bust,waist,,\n85,67,a,note\n86,68,,", ["85", "86"]),
+        ("text\n(laughs)\ntext\nMean", ["(laughs)", "text", "Mean"]),
+    ],
+)
+def test_data_are_not_taken_for_a_header_units_or_totals(text, first_cells):
+    assert [row[0] for row in parse(text).rows] == first_cells
 
 
 @pytest.mark.parametrize(
@@ -99,6 +112,7 @@ def test_dialogue_keeps_its_commas_quotes_and_line_breaks():
         ("", "empty"),
         ('text,who\nHi,Ann\n"Oh no,Bo\nYes,Cy\n', "line 3.*unclosed quote"),
         ('text,who\nHi,Ann\n"Oh no,Bo\n"Yes",Cy\n', "line 3.*unclosed quote"),
+        ('text\twho\n"Oh no\tBo\nYes\tCy\nhe said"\tAnn\n', "line 2.*to line 4.*quote"),
         ("text,who\nHi,Ann\nOh, no,Bo\nYes,Cy\n", "line 3: it has 3 cells"),
         ("id,bust,waist\n1,85,5,60\n2,90,5,61\n", "line 2: it has 4 cells"),
         ("text,Text,TEXT \n1,2,3\n", "3 columns are named"),
@@ -138,6 +152,7 @@ CELL = st.text('xyzé胸 ,;\t|"\n1.', max_size=8).map(lambda text: f"x{text}".st
 def test_any_written_table_reads_back(rows, data):
     columns, text = [f"c{i}" for i in range(len(rows[0]))], io.StringIO()
     delimiter = data.draw(st.sampled_from(tables.DELIMITERS))
+    assume(delimiter != "\t" or not any({"\t", "\n"} <= set(c) for row in rows for c in row))
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows([columns, *rows])
     table = parse(text.getvalue())
     assert (table.columns, table.rows) == (columns, list(map(list, rows)))

@@ -1,12 +1,13 @@
 import json
 import os
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
 
-from nnlite import NnliteError
+from nnlite import NnliteError, tasks
 from nnlite.tasks import emotion
 
 DATA = emotion.synthesize(20)
@@ -118,6 +119,7 @@ def test_unknown_labels_count_as_errors(cli, tmp_path, model):
         ([ROWS[0], ("", *ROWS[1][1:])], [], "line 3: the dialogue is empty"),
         (ROWS, ["--label-column", "turn"], "2 to 100 different labels"),
         (ROWS, ["--turn-column", "label"], "not a number"),
+        ([*ROWS[:0:-1], (*ROWS[0][:4], "")], [], "turn is not a number"),
         (ROWS, ["--global-window", "1,2"], "four numbers"),
         (ROWS, ["--valid-features", "v.npy"], "--valid"),
     ],
@@ -173,3 +175,31 @@ def test_reproduce_runs_both_splits_of_a_pickle(tmp_path):
     assert rows["nnlite's default"]["accuracy"] == 1
     report.save(tmp_path / "out")
     assert (tmp_path / "out" / "sweeps.png").exists()
+
+
+def test_labels_as_data_frames_write_them():
+    labels = [1, "1.0", 2.0, "NA", None, float("nan"), "none", "-"]
+    data = emotion.read({"text": ["Hi", float("nan")] * 4, "label": labels})
+    assert data.label == ["1", "1", "2", "", "", "", "none", "-"]
+    assert data.text[:2] == ["Hi", ""]
+
+
+def test_unnumbered_turns_among_rows_in_order_keep_their_place():
+    data = emotion.read({"text": list("abc"), "turn": [1, "1a", 2]})
+    assert data.turns[0].tolist() == [0, 1, 2]
+
+
+def test_folders_of_tables_on_other_processes(cli, tmp_path, model):
+    (folder := tmp_path / "对话 2024").mkdir()
+    for name in ("A.CSV", "b.tsv", ".DS_Store", "notes.txt"):
+        write(folder / name)
+    rows = cli("emotion", "predict", model, folder, "--json").json()
+    assert len(rows) == 2 * len(ROWS)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert list(emotion.predict(tasks.load(model), folder, executor=pool)) == rows
+
+
+def test_an_unknown_dialogue_is_refused_before_any_output(cli, tmp_path, model):
+    table = write(tmp_path / "a.csv")
+    result = cli("emotion", "predict", model, table, "--show", "x", "--plot", tmp_path / "p.png")
+    assert "no dialogue 'x'" in result.refusal() and not result.out

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from nnlite import tasks
+from nnlite import NnliteError, tasks
 from nnlite.tasks import machine
 from nnlite.tasks.common import plots
 from nnlite.tasks.common.audio import write_wav
@@ -151,3 +151,20 @@ def test_demo(cli, tmp_path):
     result = cli("demo", "machine", "--json", "--plot", tmp_path / "demo.png").json()
     assert result["data"] == "synthetic"
     assert result["accuracy"] > 0.95 > result["baselines"]["loudness only"]["accuracy"]
+
+
+def test_python_goes_on_after_an_unreadable_file(site_model, shift):
+    (shift / "20240517_070000.wav").write_text("junk")
+    report = machine.predict(site_model, shift, failures=(failures := []))
+    assert (report["seconds"], len(failures)) == (40.25, 1)
+
+
+def test_evaluate_takes_the_folder_of_one_class(site_model, sound, tmp_path):
+    write_wav(tmp_path / "Idle/a.wav", sound(idle=8), 8000)
+    assert machine.evaluate(site_model, tmp_path / "Idle")["accuracy"] == 1
+
+
+def test_python_arguments_as_the_command_takes_them(site):
+    assert machine.train(site, features="mel", epochs=1).features.names[0] == "mel"
+    with pytest.raises(NnliteError, match="seed"):
+        machine.train(site, seed=-1)
