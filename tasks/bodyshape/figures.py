@@ -91,4 +91,5 @@ def counts(people: Mapping[str, int]) -> Figure:
     fig, (ax,) = figure(size=(6, 3.8))
     ax.bar_label(ax.bar(list(map(literal, people)), list(people.values())))
     ax.set(xlabel="type", ylabel="people")
+    ax.locator_params(axis="y", integer=True)
     return fig

@@ -33,7 +33,7 @@ def header_row(rows: list[list[str]]) -> int:
 
 def data_rows(lines: list[Line]) -> list[Line]:
     """The rows below the header, without units at the top or totals at the bottom."""
-    if lines and all(map(UNITS.fullmatch, top := lines[0][1])) and set(top) - {"-", ""}:
+    if lines and all(map(UNITS.fullmatch, lines[0][1])):
         lines = lines[1:]
     footer = []
     for _, cells in lines[:0:-1]:

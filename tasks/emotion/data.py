@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -118,7 +119,7 @@ def _from_table(table: Table, named: Mapping[str, str], remembered: Mapping[str,
                 f"{table.path}, line {table.lines[cells[role].index('')]}: the {role} is empty; "
                 "fill it in on every row"
             )
-    turns = grouped(numbered(cells["dialogue"]))
+    turns = grouped(numbered(normalize("NFKC", name) for name in cells["dialogue"]))
     times = np.array([number(cell) for cell in cells.get("turn", [""] * len(table.rows))], float)
     if not (unnumbered := np.isnan(times)).any():
         turns = [part for rows in turns for part in _in_time_order(rows, times)]

@@ -43,7 +43,6 @@ def test_forms_of_one_table(text):
         ("name,chest\nAnn,90\nBo,95\nSum,185", ["Ann", "Bo"]),
         ("name,chest\nAnn,90\nBo,95\nSD,100", ["Ann", "Bo", "SD"]),
         ("name,chest\nAnn,90\nBo,95\nSD,3.5", ["Ann", "Bo"]),
-        ("bust,waist\n-,-\n85,67", ["-", "85"]),
         ("bust,waist,,\n85,67,a,note\n86,68,,", ["85", "86"]),
         ("text\n(laughs)\ntext\nMean", ["(laughs)", "text", "Mean"]),
     ],

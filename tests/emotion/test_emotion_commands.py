@@ -203,3 +203,7 @@ def test_an_unknown_dialogue_is_refused_before_any_output(cli, tmp_path, model):
     table = write(tmp_path / "a.csv")
     result = cli("emotion", "predict", model, table, "--show", "x", "--plot", tmp_path / "p.png")
     assert "no dialogue 'x'" in result.refusal() and not result.out
+
+
+def test_full_width_digits_name_the_same_dialogue():
+    assert len(emotion.read({"dialogue": ["１", "1"], "text": ["Hi", "Yes"]}).turns) == 1
