@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from .training import History
 
 MISSING = "plots need matplotlib: install nnlite's `plot` extra, or run `pip install matplotlib`"
+CJK_FONTS = {
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei",
+    "Microsoft YaHei", "PingFang SC", "Arial Unicode MS",
+}  # fmt: skip
 
 
 def available() -> bool:
@@ -50,6 +54,12 @@ def literal(text: object) -> str:
 
 def render(fig: Figure, kind: str) -> bytes:
     """The figure as an image file's bytes."""
+    from matplotlib.font_manager import fontManager
+    from matplotlib.text import Text
+
+    if extra := sorted({font.name for font in fontManager.ttflist} & CJK_FONTS):
+        for text in fig.findobj(Text):  # matplotlib's own font has no Chinese, Japanese or Korean
+            text.set_fontfamily([*text.get_fontfamily()[:1], *extra])
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

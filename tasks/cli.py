@@ -20,6 +20,7 @@ from nnlite.errors import check_int
 
 from .common import plots, progress
 from .common.command import ABOUT, MODEL, Verb, add_options, flag, option, output, usual_options
+from .common.folder import check_folder
 from .common.model import TASKS, Interrupted, from_contents, load, read
 from .common.output import protect, show_records, show_report
 from .common.report import Report, fields, one_line
@@ -95,6 +96,8 @@ def run_verb(task: str, name: str, verb: Verb, args: Namespace) -> int:
         args.model = load(args.model, task)
     if name == "predict":
         return show_records(verb.run(args), args)
+    if name == "reproduce":
+        check_folder(args.output, filter(None, [args.data]))
     try:
         result = verb.run(args)
     except Interrupted as stop:
@@ -146,11 +149,23 @@ def prepare(args: Namespace) -> None:
             raise NnliteError(f"{target}: -o and --plot name the same file; name two")
 
 
+def keep_interrupt(lost: sys.UnraisableHookArgs) -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, as in matplotlib it may: resend it."""
+    if lost.exc_type is KeyboardInterrupt:
+        import _thread
+        import threading
+
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 if some files failed, 2 for a mistake, 130 after Ctrl-C."""
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    hook, sys.unraisablehook = sys.unraisablehook, keep_interrupt
     try:
         args = build_parser(words[0]).parse_args(words)
         prepare(args)
@@ -160,12 +175,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (NnliteError, OSError, ModuleNotFoundError) as error:
+    except OSError as error:
+        progress.warn(one_line(f"{error.filename or 'standard output'}: {error.strerror or error}"))
+    except (NnliteError, ModuleNotFoundError) as error:
         progress.warn(one_line(str(error)))
     except MemoryError:
         progress.warn("out of memory; use less data or a smaller model")
     except KeyboardInterrupt:
         return 130
     finally:
-        progress.verbose = None
+        progress.verbose, sys.unraisablehook = None, hook
     return 2

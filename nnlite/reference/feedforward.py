@@ -32,7 +32,8 @@ def frequency_conv(x: Array, w: Sequence[Array], stride: int) -> tuple[Array, Ba
 
     def backward(dy: Array) -> tuple[Array, list[Array]]:
         dx = np.zeros_like(x)
-        np.add.at(dx, (slice(None), band), np.einsum("rpo,ock->rpkc", dy, W))
+        for k in range(width):
+            dx[:, band[:, k]] += dy @ W[:, :, k]
         return dx, [np.einsum("rpo,rpkc->ock", dy, x[:, band]), dy.sum(axis=(0, 1))]
 
     return np.einsum("rpkc,ock->rpo", x[:, band], W) + b, backward

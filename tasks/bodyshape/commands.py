@@ -14,14 +14,16 @@ from .. import bodyshape
 from ..common import progress
 from ..common.batch import each_file
 from ..common.command import ENCODING, Records, Verb, flag, given, names, option, output
+from ..common.folder import check_folder
 from ..common.model import keep_on_interrupt
+from ..common.output import protect
 from ..common.report import Row
 from ..common.tables import find_tables
 from . import figures
-from .folder import check_folder, save_whole
 from .prediction import typed
 from .writing import with_types, write_table
 
+PICTURES = ("types.png", "dendrogram.png", "confusion.png", "training.png")  # of the report
 DATA = "a CSV, TSV or xlsx table with a row for each person"
 READING = [
     ENCODING,
@@ -54,11 +56,12 @@ def _train(args: Namespace) -> Any:
     folder = Path(args.report or target.with_name(f"{target.stem}-report"))
     device = target.exists() and not target.is_file()  # nothing belongs beside /dev/null
     if wanted := not args.no_report and bool(args.report or not device):
-        check_folder(folder, [args.data, target, *map(Path, filter(None, [args.plot]))])
+        protect(folder, [], folder=True)
+        check_folder(folder, filter(None, [args.data, target, args.plot]), PICTURES)
     model = bodyshape.train(args.data, **given(args, "paper", "seed", *CHOSEN))
     if wanted and model.report:
         with keep_on_interrupt(lambda: model):
-            save_whole(model.report, folder)
+            model.report.save(folder)
         progress.say(f"report saved as {folder / 'report.md'}")
     return model
 

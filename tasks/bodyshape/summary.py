@@ -14,7 +14,6 @@ from nnlite import History
 from ..common import plots
 from ..common.report import Report, Row, one_line, table
 from . import clusters, figures
-from .folder import TITLE
 from .measures import needed
 
 if TYPE_CHECKING:
@@ -169,7 +168,7 @@ def training_report(study: Study, scores: Report, history: History, seed: int) -
     """The study's report, with the classifier's `scores` on the people kept for testing."""
     found, tested = study_report(study, seed), int(np.sum(scores["confusion"]))
     text = [
-        TITLE + one_line(study.path.name),
+        f"# Body-shape types in {one_line(study.path.name)}",
         f"{headline(study)} The classifier is right for {scores['accuracy']:.1%} of the {tested} "
         "people kept out of its training.",
         found.text,

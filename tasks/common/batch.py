@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nnlite import NnliteError, get_num_threads, threads
+from nnlite import NnliteError, get_num_threads, set_num_threads, threads
 from nnlite.files import PathLike
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ def in_order(
     if ahead <= 1:
         yield from map(function, items)
         return
+    if executor:  # a worker takes the caller's thread count, on which the last bits depend
+        function = partial(_with_threads, get_num_threads(), function)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -41,6 +43,11 @@ def in_order(
     finally:
         for future in pending:
             future.cancel()
+
+
+def _with_threads(count: int, function: Callable[[Item], Result], item: Item) -> Result:
+    set_num_threads(count)
+    return function(item)
 
 
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | NnliteError:

@@ -108,7 +108,7 @@ def usual_options(name: str, verb: Verb) -> list[Option]:
         "predict": [
             MODEL,
             option("inputs", nargs="+", **data | {"metavar": "INPUT"}),
-            output("FILE", "write here, not to the screen; .json and .csv set the format", False),
+            output("FILE", "write here; .json, .csv or .tsv sets the format", False),
             flag("--csv", "print CSV"),
         ],
         "evaluate": [MODEL, option("data", **data)],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,9 +73,9 @@ def _lines(records: Records, kind: str) -> Iterator[str]:
         yield from map(to_json, records.rows)
     elif kind == ".json":
         yield "[" + ",\n ".join(map(to_json, records.rows)) + "]"
-    elif kind == ".csv":
-        yield csv_line(records.columns)
-        yield from (csv_line(row.get(name) for name in records.columns) for row in records.rows)
+    elif mark := {".csv": ",", ".tsv": "\t"}.get(kind):
+        yield csv_line(records.columns, mark)
+        yield from (csv_line(map(row.get, records.columns), mark) for row in records.rows)
     else:
         if records.line:
             yield from map(records.line, records.rows)
@@ -85,14 +86,21 @@ def _lines(records: Records, kind: str) -> Iterator[str]:
 
 
 def format_of(args: Namespace) -> str:
-    """What `predict` was asked to write: ".json", ".csv", or anything else for text."""
+    """What `predict` was asked to write: ".json", ".csv", ".tsv", or anything else for text."""
     return ".json" if args.json else ".csv" if args.csv else Path(args.output or "").suffix.lower()
 
 
 def show_records(records: Records, args: Namespace) -> int:
     """Print or write predictions, then name the files that failed. Returns the exit status."""
     kind = format_of(args)
-    if args.output and records.write and kind != ".json":
+    if kind in (".xlsx", ".xls", ".ods") and not records.write:
+        raise NnliteError(f"{args.output}: this task writes no spreadsheet; name a .csv file")
+    if args.output:  # when all that there is to tell is failure, keep the earlier output
+        first = list(islice(rows := iter(records.rows), 1))
+        records.rows = chain(first, rows)
+    if args.output and records.failures and not first:
+        progress.warn(f"{args.output}: not written, since files failed and the rest gave nothing")
+    elif args.output and records.write and kind != ".json":
         records.write(Path(args.output))
     elif args.output:
         with atomic(args.output) as file:

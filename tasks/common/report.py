@@ -17,6 +17,7 @@ from nnlite import NnliteError
 from nnlite.files import PathLike, atomic
 
 from . import plots, progress
+from .folder import DATA, write_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,15 +53,14 @@ class Report(dict[str, Any]):
 
     def save(self, folder: PathLike) -> None:
         """Write report.md, results.json and a PNG of each figure into `folder`."""
-        text = self.text
+        text, files = self.text, {DATA: f"{to_json(self, indent=1)}\n".encode()}
         if not plots.available():
             progress.warn(plots.MISSING)
         else:
             for name, draw in self.figures.items():
-                plots.save(draw(), Path(folder, f"{name}.png"))
+                files[f"{name}.png"] = plots.render(draw(), "png")
                 text += f"\n\n![{name}]({name}.png)"
-        write_text(Path(folder, "report.md"), text + "\n")
-        write_text(Path(folder, "results.json"), to_json(self, indent=1) + "\n")
+        write_folder(folder, text, files)
 
 
 def plain(value: Any) -> Any:

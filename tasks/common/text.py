@@ -1,6 +1,8 @@
 """Bytes to text, and text to numbers, for every reader of users' files."""
 
 import re
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -25,12 +27,10 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     try:
-        with Path(path).open("rb") as file:
-            if Path(path).stat().st_size > MAX_TEXT_BYTES:
-                raise NnliteError(
-                    f"{path}: text files may hold {MAX_TEXT_BYTES // 10**6} MB; split it"
-                )
-            data = file.read()
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
+        if len(data) > MAX_TEXT_BYTES:
+            raise NnliteError(f"{path}: text files may hold {MAX_TEXT_BYTES // 10**6} MB; split it")
         matches = () if encoding else from_bytes(data, cp_isolation=ENCODINGS, **SPARSE)
         match = min(matches, key=lambda m: m.encoding != "utf_8", default=None)  # or the best
         text = data.decode(encoding or "utf-8") if match is None else str(match)

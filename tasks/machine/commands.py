@@ -68,7 +68,7 @@ def _predict(args: Namespace) -> Records:
     records = Records(
         rows(), _columns(hours, show), figure=hours.plot, live=live, failures=failures
     )
-    if format_of(args) == ".csv":
+    if format_of(args) in (".csv", ".tsv"):
         records.rows = ({**row, **_by_class(row.get("labels", {}))} for row in rows())
     elif format_of(args) != ".json":  # the summary holds the other two tables
         records.rows = (readable(row) for row in rows() if show == "timeline")

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # A bidirectional network takes a long recording in windows of this many steps, each with this
 # much context on either side, so that memory stays bounded.
 WINDOW, CONTEXT = 1500, 150
+# It also hears everything twice, at these factors of power, and its two logits are averaged.
+GAINS = np.array([1, 0.01], np.float32)[:, None, None]
 
 
 class Model(TaskModel):
@@ -130,18 +132,19 @@ class Scorer:
         used = (len(rows) - 1) // step * step
         x, self._rows = step_means(rows[1 : used + 1], step), rows[used:]
         if self._floor:
-            x = self._floor.push(x)
+            x = self._floor.push(x if self._stream else GAINS * x)
         logits = (self._stream.push(x) if self._stream else self._windows(x, last)).ravel()
         first, self._next = self._next, self._next + len(logits)
         return Sigmoid()(logits[max(0, -first) : self._seen - first])
 
     def _windows(self, x: Array, last: bool) -> Array:
-        steps = x if self._steps is None else np.concatenate([self._steps, x])
+        steps = x if self._steps is None else np.concatenate([self._steps, x], axis=1)
         logits = [np.empty((0, self._model.step), np.float32)]
-        while len(steps) - self._context > (0 if last else WINDOW + CONTEXT):
+        while steps.shape[1] - self._context > (0 if last else WINDOW + CONTEXT):
             end = self._context + WINDOW
-            logits.append(self._model.net(steps[None, : end + CONTEXT])[0, self._context : end])
-            steps, self._context = steps[end - CONTEXT :], CONTEXT
+            both = self._model.net(steps[:, : end + CONTEXT])
+            logits.append(both[:, self._context : end].mean(axis=0))
+            steps, self._context = steps[:, end - CONTEXT :], CONTEXT
         self._steps = steps
         return np.concatenate(logits)
 

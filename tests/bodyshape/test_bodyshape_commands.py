@@ -197,16 +197,19 @@ def test_a_report_is_replaced_whole_or_not_at_all(cli, survey, tmp_path, monkeyp
     def files():
         return {path.name: path.read_bytes() for path in (tmp_path / "m-report").iterdir()}
 
-    def save(figure, path):
-        if path.stem == "training":
+    drawn = []
+
+    def render(figure, kind):
+        drawn.append(figure)
+        if len(drawn) == 3:  # the last
             raise KeyboardInterrupt
-        path.write_text("new")
+        return b"new"
 
     train = ("bodyshape", "train", survey, "-o", tmp_path / "m.npz", "--columns")
     assert cli(*train, "bust,waist").status == 0
     before = files()
     with monkeypatch.context() as patch:
-        patch.setattr(plots, "save", save)
+        patch.setattr(plots, "render", render)
         assert cli(*train, "waist").status == 130 and files() == before
     assert tasks.load(tmp_path / "m.interrupted.npz").indicators == ["waist"]
     assert cli(*train, "waist").status == 0
