@@ -47,6 +47,12 @@ def _valid(path: Path) -> Iterator[None]:
         raise NnliteError(f"{path}: this is not valid SigMF ({cause}); correct it") from None
 
 
+def _number(text: str) -> float:
+    """Some writers give sample counts as 1024.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
 def _beside(path: Path, suffix: str) -> Path:
     wanted = path.with_suffix(suffix)
     alike = (file for file in path.parent.iterdir() if file.name.lower() == wanted.name.lower())
@@ -58,7 +64,7 @@ def read(path: Path) -> Layout:
     if path.suffix.lower() != ".sigmf":
         path = _beside(path, ".sigmf-meta")
         with _valid(path):
-            meta = json.loads(read_text(path))
+            meta = json.loads(read_text(path), parse_float=_number)
             name = meta["global"].get("core:dataset")
             file = path.with_name(Path(name).name) if name else _beside(path, ".sigmf-data")
             return _layout(path, meta, file, 0, file.stat().st_size)
@@ -67,7 +73,9 @@ def read(path: Path) -> Layout:
         metas, data = ([m for m in members if m.name.endswith(end)] for end in SUFFIXES[:2])
         if len(metas) != 1 or len(data) != 1 or not (text := archive.extractfile(metas[0])):
             raise NnliteError(f"{path}: it must hold exactly one recording; unpack it with tar")
-        return _layout(path, json.load(text), path, data[0].offset_data, data[0].size)
+        return _layout(
+            path, json.load(text, parse_float=_number), path, data[0].offset_data, data[0].size
+        )
 
 
 def _layout(path: Path, meta: dict[str, Any], file: Path, start: int, size: int) -> Layout:

@@ -60,7 +60,10 @@ def test_sigmf_skips_headers_and_reads_from_an_archive(tmp_path, samples_of):
             {"core:sample_start": 0, "core:header_bytes": 4, "core:frequency": 1e6},
             {"core:sample_start": 100, "core:header_bytes": 2, "core:frequency": 1e6},
         ],
-        annotations=[{"core:sample_start": 10}, {"core:sample_start": 150, "core:sample_count": 5}],
+        annotations=[
+            {"core:sample_start": 10.0},
+            {"core:sample_start": 150, "core:sample_count": 5},
+        ],
     )
     assert sources(tmp_path) == [meta]
     with tarfile.open(tmp_path / "b.sigmf", "w") as archive:
