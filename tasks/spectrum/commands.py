@@ -105,8 +105,10 @@ def _predict(args: Namespace) -> Records:
         for scan in scans:
             yield from map(scan.record, scan.found)
 
+    pending = rows()
+
     def annotate(path: Path) -> None:
-        list(rows())
+        list(pending)
         (scan,) = scans
         origin, channel, rate = scan.capture.centre or 0, scan.model.channel, 1 / scan.seconds(1)
         edges = channel and [round(origin + edge * rate, 3) for edge in channel]
@@ -127,7 +129,7 @@ def _predict(args: Namespace) -> Records:
 
     columns = ("file", "start", "end", "label")
     return Records(
-        rows(),
+        pending,
         columns,
         line,
         None if args.output else summary,
