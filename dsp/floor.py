@@ -20,10 +20,10 @@ class FloorRates(NamedTuple):
 
     tiny: float = 1e-7  #: added to the power before the log
     smooth: float = 0.3  #: of the smoothed level s towards the level L
-    rise: float = 0.004  #: of the floor f towards s, upwards
+    rise: float = 0.01  #: of the floor f towards s, upwards
     fall: float = 0.06  #: and downwards
     settle: float = 5  #: for this many first steps the floor is the mean of s
-    span: float = 50  #: after each span of steps, f jumps up to the lowest s of the last two
+    span: float = 60  #: after each span of steps, f jumps up to the lowest s of the last two
 
 
 class NoiseFloor:

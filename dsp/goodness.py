@@ -18,7 +18,7 @@ from .signals import as_rows
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-CACHED_VALUES = 1 << 14  # rows are sorted and measured this many values at a time
+LONG_ROW = 256  # beyond this, NumPy sorts faster than the kernel's sorting network
 
 
 def anderson_darling(
@@ -81,8 +81,6 @@ def _distances(
         sigma = np.sqrt(np.square(x - mu[:, None]).sum(axis=1) / (n - (mean is None)))
     if not (sigma > 0).all():
         raise NnliteError(f"{owner}: std must be above 0; got {sigma.min()}")
-    result, step = np.empty(count), max(1, CACHED_VALUES // n)
-    for start in range(0, count, step):
-        part = slice(start, start + step)
-        result[part] = compiled(FLOAT64).distances(test, np.sort(x[part]), mu[part], sigma[part])
+    long = n > LONG_ROW
+    result = compiled(FLOAT64).distances(test, np.sort(x) if long else x, mu, sigma, long)
     return result.reshape(shape)[()]

@@ -1,7 +1,10 @@
-# Distances from sorted rows to a normal law. In NumPy: nnlite/reference/goodness.py.
+# Distances from rows to a normal law. In NumPy: nnlite/reference/goodness.py.
 
 cdef enum Distance:
     ANDERSON_DARLING, CRAMER_VON_MISES, KOLMOGOROV_SMIRNOV
+
+cdef enum:
+    AT_ONCE = 32  # values whose tails are found together, so that their latencies overlap
 
 DISTANCES = {"ad": ANDERSON_DARLING, "cvm": CRAMER_VON_MISES, "ks": KOLMOGOROV_SMIRNOV}
 
@@ -40,57 +43,73 @@ cdef void tails(vec* small, vec* large, const vec* x, size count, bint logs) noe
         large[j] = log(large[j])
 
 
-cdef inline real distance(
-    Distance kind, const real* x, const real* small, const real* large, const real* odd, size n
-) noexcept nogil:
-    """Of a sorted, standardised row x with its `tails`. odd[i - 1] = 2 i - 1."""
-    cdef vec zero = splat(0), total = zero, w, z, rest, gap
-    cdef real lanes[LANES]
-    cdef size j
-    for j in range(vectors(n)):
-        w = get(odd, j, n)
-        z = if_less(get(x, j, n), zero, get(small, j, n), get(large, j, n))
+cdef void sort_lanes(vec* x, size n) noexcept nogil:
+    """Batcher's merge exchange (Knuth's algorithm 5.2.2M): the same comparisons in every lane."""
+    cdef size top = 1, p, q, r, d, i
+    cdef vec low
+    while 2 * top < n:
+        top *= 2
+    p = top
+    while p:
+        q, r, d = top, 0, p
+        while d:
+            i = r
+            while i < n - d:
+                low = vmin(x[i], x[i + d])
+                x[i + d] = vmax(x[i], x[i + d])
+                x[i] = low
+                i += 1 if (i + 1) & p == r else p + 1
+            d, q, r = q - p, q // 2, p
+        p //= 2
+
+
+cdef vec distance(Distance kind, const vec* x, size n) noexcept nogil:
+    """The statistic of n sorted, standardised values in each lane."""
+    cdef vec small[AT_ONCE]
+    cdef vec large[AT_ONCE]
+    cdef vec zero = splat(0), total = zero, z, rest, gap
+    cdef size i, k
+    for i in range(n):
+        k = i % AT_ONCE
+        if k == 0:
+            tails(small, large, x + i, min(<size>AT_ONCE, n - i), kind == ANDERSON_DARLING)
+        z = if_less(x[i], zero, small[k], large[k])
         if kind == ANDERSON_DARLING:  # z holds ln z, and `rest` ln(1 - z)
-            rest = if_less(get(x, j, n), zero, get(large, j, n), get(small, j, n))
-            total += w * z + (splat(2 * n) - w) * rest
+            rest = if_less(x[i], zero, large[k], small[k])
+            total += splat(2 * i + 1) * z + splat(2 * (n - i) - 1) * rest
         else:
-            gap = z - w * splat(0.5 / n)  # z - (2 i - 1) / 2 n
+            gap = z - splat((i + 0.5) / n)
             total = total + gap * gap if kind == CRAMER_VON_MISES else vmax(total, vabs(gap))
     if kind == ANDERSON_DARLING:
-        return -n - lane_sum(total) / n
-    if kind == CRAMER_VON_MISES:
-        return 1.0 / (12 * n) + lane_sum(total)
-    store(lanes, LANES, total)
-    for j in range(LANES):
-        lanes[0] = max(lanes[0], lanes[j])
-    return 0.5 / n + lanes[0]
+        return splat(-n) - total / splat(n)
+    return splat(1.0 / (12 * n) if kind == CRAMER_VON_MISES else 0.5 / n) + total
 
 
-def distances(str name, cnp.ndarray rows, cnp.ndarray mean, cnp.ndarray std):
-    """One statistic for each sorted row of (count, n), against N(mean, std^2), each (count,)."""
+def distances(str name, cnp.ndarray rows, cnp.ndarray mean, cnp.ndarray std, bint in_order):
+    """One statistic for each row of (count, n), against N(mean, std^2), each (count,).
+
+    Each lane takes a row, and sorts it unless the rows are `in_order`.
+    """
     cdef Distance kind = DISTANCES[name]
-    cdef size r, j, count = dim(rows, 0), n = dim(rows, 1), room = padded(count * n)
+    cdef size group, lanes, i, count = dim(rows, 0), n = dim(rows, 1)
     cdef cnp.ndarray result = empty((count,))
-    cdef real* values = reading(rows, count * n)
-    cdef real* mu = reading(mean, count)
-    cdef real* sigma = reading(std, count)
+    cdef real* values = reading(rows, count * max(n, 1))
+    cdef real* means = reading(mean, count)
+    cdef real* stds = reading(std, count)
     cdef real* y = writing(result, count)
-    cdef Block work = allocate(3 * room + n)
-    cdef real* x = work.data
-    cdef real* small = x + room
-    cdef real* large = small + room
-    cdef real* odd = large + room
+    cdef Block work = allocate(n * LANES)
+    cdef vec* x = <vec*>work.data
+    cdef vec mu, scale
     with nogil:
         mode = flush_subnormals()
-        for j in range(n):
-            odd[j] = 2 * j + 1
-        for j in range(count * n, room):
-            x[j] = 0
-        for r in range(count):
-            for j in range(vectors(n)):
-                put(x + r * n, j, n, (get(values + r * n, j, n) - splat(mu[r])) / splat(sigma[r]))
-        tails(<vec*>small, <vec*>large, <vec*>x, room // LANES, kind == ANDERSON_DARLING)
-        for r in range(count):
-            y[r] = distance(kind, x + r * n, small + r * n, large + r * n, odd, n)
+        for group in range(vectors(count)):
+            lanes = min(<size>LANES, count - group * LANES)
+            transpose(work.data, LANES, values + group * LANES * n, n, lanes, n, False)
+            mu, scale = get(means, group, count), 1 / get(stds, group, count)
+            for i in range(n):
+                x[i] = (x[i] - mu) * scale
+            if not in_order:
+                sort_lanes(x, n)
+            put(y, group, count, distance(kind, x, n))
         restore_mode(mode)
     return result

@@ -213,8 +213,9 @@ INLINE vec exp_parts(vec x, vec *power) {
     vec r = vfma(n, splat(-LN2_LOW), vfma(n, splat(-LN2_HIGH), x));
 #endif
 #ifdef NNLITE_F64
-    vec p = splat(1); /* Taylor's: r (1 + r/2 (1 + r/3 (...))) */
-    UNROLL for (int k = 13; k > 1; k--) p = vfma(p, r * (1. / k), splat(1));
+    double factorial = 6227020800; /* Taylor's, from r^13 / 13! down */
+    vec p = splat(1 / factorial);
+    UNROLL for (int k = 13; k > 1; k--) p = vfma(p, r, splat(1 / (factorial /= k)));
     return p * r;
 #else
     /* Near Taylor's 1/2, 1/6, 1/24, 1/120, but fitted for the least largest relative error. */

@@ -68,7 +68,7 @@ def with_floor_for(model: Model, train: Sequence[Piece]) -> Model:
     that has outlasted nearly all of them, and it hears 50 dB below their usual power."""
     longest = np.quantile(np.concatenate([np.diff(piece.events).ravel() for piece in train]), 0.95)
     usual = np.median(np.concatenate([p.rows[p.targets > 0].mean(axis=1) for p in train]))
-    tiny, span = float(np.clip(1e-5 * usual, 1e-14, 1e-8)), max(75, round(longest / (2 * STEP)))
+    tiny, span = float(np.clip(1e-5 * usual, 1e-14, 1e-8)), max(60, round(longest / (2 * STEP)))
     return Model(model.net, model.settings | {"floor": dsp.FloorRates(tiny, span=span)._asdict()})
 
 
