@@ -46,7 +46,7 @@ cdef void tails(vec* small, vec* large, const vec* x, size count, bint logs) noe
 cdef void sort_lanes(vec* x, size n) noexcept nogil:
     """Batcher's merge exchange (Knuth's algorithm 5.2.2M): the same comparisons in every lane."""
     cdef size top = 1, p, q, r, d, i
-    cdef vec low
+    cdef vec a, b
     while 2 * top < n:
         top *= 2
     p = top
@@ -55,9 +55,8 @@ cdef void sort_lanes(vec* x, size n) noexcept nogil:
         while d:
             i = r
             while i < n - d:
-                low = vmin(x[i], x[i + d])
-                x[i + d] = vmax(x[i], x[i + d])
-                x[i] = low
+                a, b = x[i], x[i + d]
+                x[i], x[i + d] = vmin(a, b), vmax(a, b)
                 i += 1 if (i + 1) & p == r else p + 1
             d, q, r = q - p, q // 2, p
         p //= 2

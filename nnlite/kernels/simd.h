@@ -240,14 +240,18 @@ INLINE vec vtanh(vec x) {
 /* For normal x > 0: x = 2^n m with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
 INLINE vec vlog(vec x) {
     const words root_half = to_bits(splat((real)0.7071067811865476));
-    const int terms = BY_PRECISION(5, 11);
+    const int terms = BY_PRECISION(5, 10);
     words shifted = to_bits(x) + (to_bits(splat(1)) - root_half);
     vec n = from_bits(to_bits(splat(ROUNDER - BIAS)) + (shifted >> MANTISSA)) - ROUNDER;
     vec m = from_bits((shifted & (((word)1 << MANTISSA) - 1)) + root_half);
-    vec s = (m - 1) / (m + 1), series = x - x; /* 0, or NaN */
-    UNROLL for (int k = terms - 1; k >= 0; k--)
-        series = vfma(series, s * s, splat((real)2 / (real)(2 * k + 1)));
-    return vfma(n, splat(LN2_HIGH), vfma(series, s, n * LN2_LOW));
+    vec s = (m - 1) / (m + 1), s2 = s * s;
+    vec sums[2]; /* of the even and the odd terms, so that neither waits for the other */
+    UNROLL for (int k = terms - 1; k >= 0; k--) {
+        const vec term = splat((real)2 / (real)(2 * k + 1));
+        sums[k % 2] = k + 2 < terms ? vfma(sums[k % 2], s2 * s2, term) : term;
+    }
+    vec rest = vfma(n, splat(LN2_LOW), x - x); /* x - x is 0, or passes a NaN on */
+    return vfma(n, splat(LN2_HIGH), vfma(vfma(sums[1], s2, sums[0]), s, rest));
 }
 
 /* ---- Subnormals: flushed to zero inside a kernel, where they would cost 100 cycles each ---- */
