@@ -16,7 +16,8 @@ from nnlite.dsp.signals import as_samples, full_scale
 from nnlite.errors import check_real
 from nnlite.files import PathLike, atomic
 
-from .batch import find_files
+from .batch import find_files, stop_if_abandoned
+from .live import until_interrupt
 from .text import unreadable
 
 if TYPE_CHECKING:
@@ -122,6 +123,7 @@ class Recording:
         with self._open() as file:
             kind = "int16" if file.subtype == "PCM_16" else "float32"  # the same values, sooner
             while True:
+                stop_if_abandoned()
                 try:
                     block = file.read(BLOCK // file.channels, kind)
                 except soundfile.SoundFileError as error:
@@ -186,7 +188,7 @@ def _diagnose(path: Path, head: bytes, error: Exception) -> str:
 def pcm_blocks(stream: io.BufferedIOBase, kind: str = "s16", channels: int = 1) -> Iterator[Array]:
     """Raw interleaved PCM as float32 blocks of one channel, each as soon as it arrives."""
     dtype, held, seen = np.dtype(PCM_FORMATS[kind]), b"", 0
-    while chunk := stream.read1(1 << 16):
+    for chunk in until_interrupt(lambda: stream.read1(1 << 16)):
         held += chunk
         if not seen and len(held) < 4:
             continue

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_worker = threading.local()
+
 
 def in_order(
     function: Callable[[Item], Result], items: Sequence[Item], executor: Executor | None = None
@@ -24,14 +27,18 @@ def in_order(
     """`function` of each item, in the items' order; by default on nnlite's own threads.
 
     For an executor with other processes, `function` and the items must pickle: use
-    `functools.partial` of a module's function. After Ctrl-C, work not yet started is dropped.
+    `functools.partial` of a module's function. After Ctrl-C, work not yet started is dropped,
+    and on nnlite's threads the rest ends at its next `stop_if_abandoned`.
     """
     ahead = 1024 if executor else min(get_num_threads(), len(items))
     if ahead <= 1:
         yield from map(function, items)
         return
+    abandoned = threading.Event()
     if executor:  # a worker takes the caller's thread count, on which the last bits depend
         function = partial(_with_threads, get_num_threads(), function)
+    else:
+        function = partial(_watching, abandoned, function)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -41,8 +48,23 @@ def in_order(
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         for future in pending:
             future.cancel()
+
+
+def _watching(abandoned: threading.Event, function: Callable[[Item], Result], item: Item) -> Result:
+    _worker.abandoned = abandoned
+    try:
+        return function(item)
+    finally:
+        del _worker.abandoned
+
+
+def stop_if_abandoned() -> None:
+    """Call between blocks of long work: Ctrl-C reaches only the main thread, which then waits."""
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise NnliteError("nobody waits for this result any more")
 
 
 def _with_threads(count: int, function: Callable[[Item], Result], item: Item) -> Result:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -64,11 +63,10 @@ class LiveInput:
 
         def counted() -> Iterator[Array]:
             seen = 0
-            with suppress(KeyboardInterrupt):  # Ctrl-C ends the input, so open results are closed
-                for block in pcm_blocks(sys.stdin.buffer, self.kind, self.channels):  # type: ignore[arg-type]
-                    seen += len(block)
-                    self.seconds = seen / own
-                    yield block
+            for block in pcm_blocks(sys.stdin.buffer, self.kind, self.channels):  # type: ignore[arg-type]
+                seen += len(block)
+                self.seconds = seen / own
+                yield block
 
         return resampled(counted(), own, rate)
 

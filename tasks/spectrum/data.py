@@ -17,7 +17,8 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_real
 from nnlite.files import PathLike
 
-from ..common.batch import find_files
+from ..common.batch import find_files, stop_if_abandoned
+from ..common.live import until_interrupt
 from ..common.text import unreadable
 from . import sigmf
 from .channel import SCALES
@@ -137,7 +138,9 @@ class Capture:
         width = 2 * layout.dtype.itemsize
         try:
             with nullcontext(sys.stdin.buffer) if self.live else layout.file.open("rb") as file:
-                for data in self._bytes(file, step * width):
+                chunks = self._bytes(file, step * width)
+                for data in until_interrupt(lambda: next(chunks, b"")) if self.live else chunks:
+                    stop_if_abandoned()
                     pending += data
                     if whole := len(pending) - len(pending) % (multiple * width):
                         yield decode(pending[:whole], layout.dtype)
