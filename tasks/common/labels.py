@@ -8,6 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,17 +64,22 @@ def read_labels(
     path: PathLike, encoding: str | None = None, seconds: float = math.inf
 ) -> list[Span]:
     """A label file's spans, sorted, each once. One that starts past `seconds` is an error."""
-    path, spans = Path(path), set()
+    path = Path(path)
     text = read_text(path, encoding)
     if not text.strip():
         return []
-    for place, start, end, label in (_json if path.suffix.lower() == ".json" else _text)(
-        path, text
-    ):
+    parse = _json if path.suffix.lower() == ".json" else _text
+    return checked_spans(path, parse(path, text), seconds)
+
+
+def checked_spans(path: PathLike, entries: Iterable[Entry], seconds: float) -> list[Span]:
+    """Entries as spans, sorted, each once. `path` names their origin in an error."""
+    spans = set()
+    for place, start, end, label in entries:
         times: list[Any] = [
             number(value) if isinstance(value, str) else value for value in (start, end)
         ]
-        if not all(type(time) in (int, float) and abs(time) < 1e9 for time in times):
+        if not all(_is_seconds(time) for time in times):
             raise NnliteError(
                 f"{path}, {place}: start and end must be seconds, such as 1.25; "
                 f"got {str(start)[:40]!r} and {str(end)[:40]!r}"
@@ -89,8 +95,16 @@ def read_labels(
                 f"{path}, {place}: the label starts at {span.start:g} s and the recording ends at "
                 f"{seconds:.2f} s; check that the times are seconds and belong to this recording"
             )
+        if span.start == span.end and key(span.label) == REVIEWED:
+            raise NnliteError(
+                f"{path}, {place}: {REVIEWED} marks a point; stretch it over what you checked"
+            )
         spans.add(span._replace(start=max(span.start, 0.0)))
     return sorted(spans)
+
+
+def _is_seconds(time: Any) -> bool:
+    return isinstance(time, Real) and not isinstance(time, bool) and bool(abs(time) < 1e9)
 
 
 Entry = tuple[str, Any, Any, Any]  # where it stands, start, end, label

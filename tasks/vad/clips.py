@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -50,6 +51,15 @@ def clip_path(folder: PathLike, stem: str, start: float, end: float) -> Path:
     return Path(folder, f"{stem}_{start:09.3f}-{end:09.3f}.wav")
 
 
+def _already_cut(folder: PathLike) -> defaultdict[str, set[tuple[float, float]]]:
+    """The stretches, in seconds, that `folder` has clips or labels of, by recording."""
+    spans = defaultdict(set)
+    for file in Path(folder).glob("*"):
+        if match := re.fullmatch(r"(.*)_(\d+\.\d{3})-(\d+\.\d{3})", file.stem, re.DOTALL):
+            spans[match[1]].add((float(match[2]), float(match[3])))
+    return spans
+
+
 def _propose(model: Model | None, count: int, path: Path) -> list[Proposal]:
     recording = Recording(path)
     if model is None:  # where most happens
@@ -85,7 +95,8 @@ def review(
     """Write the `count` clips of about 7 s most worth checking, each with draft Audacity labels.
 
     Those are where `model` is least sure, or without a model, where the double threshold finds
-    most. Clips that `folder` already has are passed over, so corrections are never lost.
+    most. A stretch is passed over if a clip in `folder` holds half of it, so nothing is checked
+    twice and corrections are never lost.
     """
     check_int("review", "the number of clips", count)
     paths = [p for p in find_audio(inputs) if Path(folder).resolve() != p.resolve().parent]
@@ -93,13 +104,17 @@ def review(
         raise NnliteError(
             f"{folder}: the recordings are in this folder; name another for the clips"
         )
-    stems, done = clip_stems(paths), {file.stem for file in Path(folder).glob("*")}
-    propose = partial(_propose, model, count + len(done))
+    stems, done = clip_stems(paths), _already_cut(folder)
+    # Cuts move with the events found, so an earlier clip may cover up to three proposals.
+    propose = partial(_propose, model, count + 3 * max(map(len, done.values()), default=0))
     fresh = (
-        (proposal, path, clip)
+        (p, path, clip_path(folder, stems[path], p.start, p.end))
         for path, proposals in each_file(propose, paths, failures, executor)
-        for proposal in proposals
-        if (clip := clip_path(folder, stems[path], proposal.start, proposal.end)).stem not in done
+        for p in proposals
+        if all(
+            min(p.end, end) - max(p.start, start) < (p.end - p.start) / 2 - 1e-3
+            for start, end in done[stems[path]]
+        )
     )
     records, label = [], model.label if model else "event"
     for (_, start, end, events), path, clip in heapq.nlargest(count, fresh):

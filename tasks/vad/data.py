@@ -16,7 +16,7 @@ from nnlite.files import PathLike
 
 from ..common import progress
 from ..common.audio import Recording, find_audio
-from ..common.labels import REVIEWED, Span, find_labels, read_labels
+from ..common.labels import REVIEWED, Span, checked_spans, find_labels, read_labels
 from ..common.sources import Signal, Source
 from ..common.text import key
 from .model import Model
@@ -79,8 +79,7 @@ def read_data(
     if all(isinstance(item, str | Path) for item in items):
         found += _from_files(find_audio(items), unlabelled, encoding)
     else:
-        for i, (samples, rate, events) in enumerate(items):
-            found.append((Signal(samples, rate, f"example {i}"), sorted(Span(*e) for e in events)))
+        found += (_from_memory(f"example {i}", item) for i, item in enumerate(items))
     if not found:
         raise NnliteError("there are no labelled recordings; put NAME.txt beside each NAME.wav")
     wanted = {key(name) for name in ([label] if isinstance(label, str) else label)}
@@ -108,6 +107,19 @@ def read_data(
         )
         for source, spans in found
     ], chosen
+
+
+def _from_memory(name: str, example: Any) -> tuple[Source, list[Span]]:
+    try:
+        samples, rate, events = example
+        spans = [Span(*event) for event in events]
+    except (TypeError, ValueError):
+        raise NnliteError(
+            f"{name}: data must be a list of (samples, rate, [(start, end), ...]), or of paths"
+        ) from None
+    signal = Signal(samples, rate, name)
+    entries = ((f"event {n}", *span) for n, span in enumerate(spans))
+    return signal, checked_spans(name, entries, signal.seconds)
 
 
 def _from_files(
@@ -156,28 +168,48 @@ def features(model: Model, source: Source) -> Array:
     return np.concatenate([*map(front.push, source.blocks(model.rate)), front.flush()])
 
 
+def has_both(pieces: Sequence[Piece]) -> bool:
+    """Whether there are frames of events and frames of background."""
+    return all(any((piece.targets == kind).any() for piece in pieces) for kind in (0, 1))
+
+
+def has_onset(piece: Piece) -> bool:
+    """Whether some event comes after background."""
+    return bool((np.logical_or.accumulate(piece.targets == 0) & (piece.targets == 1)).any())
+
+
 def split(
     recordings: list[list[Piece]], seed: int, share: float = 0.12
 ) -> tuple[list[Piece], list[Piece], str]:
     """Training pieces, validation pieces, and how they were divided."""
     eventful = [any(len(piece.events) for piece in pieces) for pieces in recordings]
-    train: list[Piece] = []
-    valid: list[Piece] = []
     if sum(eventful) >= MANY_RECORDINGS:
+        train: list[Piece] = []
+        valid: list[Piece] = []
         rng = np.random.default_rng(seed)
         for kind in (True, False):  # those with events and those without, each in proportion
             group = rng.permutation(np.flatnonzero(np.equal(eventful, kind)))
             for place, index in enumerate(group):
                 (valid if place < round(share * len(group)) else train).extend(recordings[index])
-        return train, valid, "by recording"
-    for piece in (piece for pieces in recordings for piece in pieces):
+        if has_both(train) and has_both(valid):
+            return train, valid, "by recording"
+    pieces = [piece for pieces in recordings for piece in pieces]
+    return *_by_time(pieces, max(share, 0.2)), "by time"
+
+
+def _by_time(pieces: list[Piece], share: float) -> tuple[list[Piece], list[Piece]]:
+    """The last `share` of each piece is held out, and of those with one event, the last pieces."""
+    lone = [i for i, piece in enumerate(pieces) if len(piece.events) == 1]
+    held = lone[len(lone) - max(len(lone) > 1, round(share * len(lone))) :]
+    train, valid = [], []
+    for i, piece in enumerate(pieces):
         frames, events = len(piece.rows), piece.events
-        at = round(frames * (1 - max(share, 0.2)))
+        at = round(frames * (1 - share))
         if len(events) > 1:  # the last events, wherever in the recording they lie
-            first = len(events) - max(1, round(max(share, 0.2) * len(events)))
+            first = len(events) - max(1, round(share * len(events)))
             at = (events[first - 1, 1] + events[first, 0]) // 2
         elif len(events):
-            at = frames + GAP
+            at = 0 if i in held else frames + GAP
         train.append(piece.cut(0, max(0, at - GAP)))
         valid.append(piece.cut(min(at, frames), frames))
-    return [p for p in train if len(p.rows)], [p for p in valid if len(p.rows)], "by time"
+    return [p for p in train if len(p.rows)], [p for p in valid if len(p.rows)]

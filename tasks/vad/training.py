@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from nnlite import History, NnliteError, get_num_threads
+from nnlite.arrays import Array
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
@@ -20,7 +21,17 @@ from ..common.batch import in_order
 from ..common.model import keep_on_interrupt
 from ..common.report import Report
 from . import recipes
-from .data import MAX_HOURS, Data, Piece, features, read_data, reviewed_parts, split
+from .data import (
+    MAX_HOURS,
+    Data,
+    Piece,
+    features,
+    has_both,
+    has_onset,
+    read_data,
+    reviewed_parts,
+    split,
+)
 from .evaluation import score_tables
 from .model import Model
 from .segmenter import segment
@@ -61,19 +72,21 @@ def train(
     if not names:
         raise NnliteError("the labels hold no event, so there is nothing to learn; label some")
     model = recipes.paper_model(seed) if paper else recipes.default_model(seed, bidirectional)
-    noises = [features(model, Recording(path)) for path in find_audio(noise or [])]
-    noises = [power for power in noises if power.any()]
+    noises = list(_noises(model, noise)) if noise else []
     rows = in_order(partial(features, model), [item.source for item in items])
     parts = [reviewed_parts(model, item, own) for item, own in zip(items, rows, strict=True)]
     fitted, held, how = split(parts, seed)
     used = {"train": _amount(model, fitted), "valid": _amount(model, held)}
-    for pieces in (fitted, held):
-        if not {0, 1} <= {value for piece in pieces for value in np.unique(piece.targets)}:
-            raise NnliteError(
-                f"training and validation each need events and background between them, and "
-                f"there are {names.total()} events; label at least two in one recording, or "
-                "some in each of eight"
-            )
+    if not any(has_onset(piece) for pieces in parts for piece in pieces):
+        raise NnliteError(
+            "no event has background before it, so how events begin cannot be learnt; give "
+            "recordings, or reviewed spans, that hold some background around the events"
+        )
+    if not (has_both(fitted) and has_both(held)):
+        raise NnliteError(
+            f"training and validation each need events and background between them, and there "
+            f"are {names.total()} events; label at least two, and leave the background around them"
+        )
     summary = f"{len(items)} recording{'s' * (len(items) > 1)}, split {how}: " + "; ".join(
         f"{used[part]['minutes']:.1f} min and {used[part]['events']} events {purpose}"
         for part, purpose in (("train", "to train"), ("valid", "to validate"))
@@ -100,6 +113,14 @@ def train(
             recipes.fit_default(model, fitted + held, [], noises, batches // 3, seed)
     model.report = _report(model, joined(scored), history, summary, time.perf_counter() - started)
     return model
+
+
+def _noises(model: Model, folder: PathLike) -> Iterator[Array]:
+    for path in find_audio(folder):
+        if (power := features(model, Recording(path))).any():
+            yield power
+        else:
+            progress.warn(f"{path}: left out of the noises, as it is silent or under 25 ms long")
 
 
 def _amount(model: Model, pieces: Sequence[Piece]) -> dict[str, Any]:

@@ -135,3 +135,11 @@ def test_demo(cli, tmp_path, monkeypatch):
     scores = cli("demo", "--json").json()
     assert scores["accuracy"] > max(0.95, scores["baselines"]["double threshold"]["accuracy"])
     assert (tmp_path / "nnlite-demo-vad.png").exists()
+
+
+def test_a_second_review_offers_nothing_twice(model, tmp_path):
+    (long,) = vad.synthesize(1, seconds=120, snr=20)
+    soundfile.write(day := tmp_path / "day.flac", long.samples, long.rate)
+    first = vad.review(None, day, 100, tmp_path / "todo")
+    assert sum(r["end"] - r["start"] for r in first) == pytest.approx(120)
+    assert vad.review(model, day, 100, tmp_path / "todo") == []

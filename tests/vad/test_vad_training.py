@@ -131,3 +131,43 @@ def test_reproduce(cli, barn, tmp_path, monkeypatch):
     assert {p.name for p in (tmp_path / "out").iterdir()} == {
         "report.md", "results.json", "methods.png", "thresholds.png", "svm.png",
     }  # fmt: skip
+
+
+def short_clips(clip, count, margin):
+    """Each of the first events, with `margin` seconds on either side."""
+    x, rate, events = clip
+    return [
+        (
+            x[round((a - margin) * rate) : round((b + margin) * rate)],
+            rate,
+            [(margin, margin + b - a)],
+        )
+        for a, b, _ in events[:count]
+    ]
+
+
+def test_a_few_clips_or_reviewed_spans_of_one_event_each(clip):
+    spans = [(a - 0.1, b + 0.1, "reviewed") for a, b, _ in clip.events[:4]]
+    for examples in (short_clips(clip, 4, 0.1), [(*clip[:2], [*clip.events, *spans])]):
+        report = vad.train(examples, epochs=1).report
+        assert (report["train"]["events"], report["valid"]["events"]) == (3, 1)
+
+
+def test_clips_that_are_all_event_teach_no_endpoints(clip):
+    quiet = [(clip.samples[:8000], clip.rate, [])] * 5
+    with pytest.raises(NnliteError, match="background before it"):
+        vad.train(short_clips(clip, 4, 0) * 2 + quiet, epochs=1)
+
+
+@pytest.mark.parametrize(
+    "events", [[(0.5, 0.2)], [(4000, 8000)], [(np.nan, 1)], (0.1, 0.2), [(1, 1, "reviewed")]]
+)
+def test_events_in_memory_are_checked_like_those_in_files(model, clip, events):
+    with pytest.raises(NnliteError, match="example 0"):
+        vad.evaluate(model, [(*clip[:2], events)])
+
+
+def test_a_silent_noise_is_named(cli, barn, tmp_path):
+    write_wav(tmp_path / "hush.wav", np.zeros(9000), 16_000)
+    options = ("--noise", tmp_path / "hush.wav", "--epochs", 1)
+    assert "hush.wav: left out" in cli("vad", "train", barn, "-o", tmp_path / "m.npz", *options).err
