@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 DRIFT_DB = 1.0  #: how far the noise's power may rise above its calibration unnoticed
 BURST_DB = 6.0  #: a decision this far above the quietest tenth is no noise
+STEADY = 512  #: samples over which a real receiver's noise stays within that
 RISK = 0.1  #: the chance that an unlucky calibration leaves the true Pf above its target
 MAX_FITTED = 500  # decisions; more would add little to the scaler, and the threshold needs them
 
@@ -65,11 +66,15 @@ def threshold(scores: Array, pf: float) -> float:
     return float(scores[-max(1, int(np.count_nonzero(chance <= RISK)))])
 
 
-def without_bursts(level: Array) -> Array:
+def without_bursts(level: Array, samples: int = STEADY) -> Array:
     """Which decisions of a mostly quiet capture are noise, by their levels (decisions,).
 
-    A burst's neighbours, which may hold its edges, are left out with it.
+    A burst's neighbours, which may hold its edges, are left out with it. Decisions of few
+    `samples` are averaged first, or the noise's own peaks would pass for bursts.
     """
+    if (reach := STEADY // samples // 2) > 0:
+        power = np.pad(np.exp(level), reach, "edge")
+        level = np.log(np.convolve(power, np.full(2 * reach + 1, 1 / (2 * reach + 1)), "valid"))
     loud = np.pad(level > np.quantile(level, 0.1) + BURST_DB * DB, 1)
     return np.asarray(~(loud[:-2] | loud[1:-1] | loud[2:]))
 

@@ -154,7 +154,7 @@ VERBS = {
                 help="your receiver with nothing on the air; may be repeated",
             ),
             option("--samples", type=int, metavar="N", help="samples a decision (default 14336)"),
-            option("--epochs", type=int, metavar="N", help="default 12"),
+            option("--epochs", type=int, metavar="N", help="default 12, or 6 with --paper"),
             *SENSING,
             *SIGNAL,
         ],

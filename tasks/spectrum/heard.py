@@ -40,6 +40,7 @@ class Heard:
         self.occupied: list[Array] = []
         self.left_out = 0
         self._spectra: list[tuple[Array, int]] = []  # sums, with how many decisions are in each
+        self._whole: list[Array] = []  # with a channel, some of the noise over the whole band
 
     def add(self, capture: Capture, labelled: bool) -> None:
         """Sort a capture's decisions into noise and signal: by its labels, or else by level."""
@@ -58,19 +59,22 @@ class Heard:
             # The spectrum needs far fewer samples than the threshold, so ever fewer are taken.
             if len(part) and not self.paper and index % (1 + index // 128) == 0:
                 power = spectra(z[: len(part) * self.samples], self.block)
-                sums.append((index, power.reshape(len(part), -1, self.block).mean(axis=1)))
+                whole = measure(z, self.samples) if self.channel else part
+                sums.append((index, power.reshape(len(part), -1, self.block).mean(axis=1), whole))
         measured = np.concatenate(parts)
         covered = coverage(spans, len(measured), self.samples)
         quiet = (covered == 0) & gapless(measured)
         if not labelled:
             if not quiet.any():
                 raise NnliteError(f"{capture.name}: its samples are constant; record real noise")
-            quiet[quiet] = calibration.without_bursts(decision_level(measured[quiet]))
+            quiet[quiet] = calibration.without_bursts(decision_level(measured[quiet]), self.samples)
             self.left_out += int(np.count_nonzero(~quiet))
         starts = np.cumsum([0, *map(len, parts)])
-        for index, power in sums:
-            kept = power[quiet[starts[index] : starts[index + 1]]]
-            self._spectra.append((kept.sum(axis=0), len(kept)))
+        for index, power, whole in sums:
+            kept = quiet[starts[index] : starts[index + 1]]
+            self._spectra.append((power[kept].sum(axis=0), int(kept.sum())))
+            if self.channel:
+                self._whole.append(whole[kept])
         self.noise.append(measured[quiet])
         self.occupied.append(measured[covered >= 0.5])
 
@@ -104,13 +108,16 @@ class Heard:
         return np.sum(totals, axis=0) / max(1, sum(counts))
 
     def excess(self, noise: Array, rng: Generator) -> float:
-        """How many times less steady the noise's shape is than that of Gaussian noise."""
-        channel = self.channel or Channel(-0.5, 0.5)
+        """How many times less steady the noise's shape is than that of Gaussian noise.
+
+        It is of the whole band: one channel may look steady where another is not.
+        """
+        noise = np.concatenate(self._whole) if self.channel else noise
         gaussian = calibration.channel_noise(
-            self.spectrum(), channel, self.samples, 100, False, rng
+            self.spectrum(), Channel(-0.5, 0.5), self.samples, 100, False, rng
         )
         ours, theirs = (m[..., SHAPE].std(axis=(0, 1)).mean() for m in (noise, gaussian))
-        window = 1 if self.channel else (35 / 18) ** 0.5  # the Hann window's loss
+        window = (35 / 18) ** 0.5  # the Hann window's loss
         return max(1.0, float(window * ours / max(theirs, 1e-9)))
 
 

@@ -60,7 +60,12 @@ def network(seed: int) -> Sequential:
 
 
 def learn(
-    net: Sequential, setting: Setting, count: int, rng: Generator, progress: bool | None = False
+    net: Sequential,
+    setting: Setting,
+    count: int,
+    rng: Generator,
+    progress: bool | None = False,
+    epochs: int = EPOCHS,
 ) -> History:
     """Train `network()` on `count` sequences, half of each class."""
     halves = [setting.sequences(rng, count // 2, occupied) for occupied in (False, True)]
@@ -70,6 +75,6 @@ def learn(
     scaler.fit(x)
     return fit(
         net, [row[:length] for row, length in zip(x, lengths, strict=True)],
-        np.repeat([0, 1], count // 2), EPOCHS, 32, seed=int(rng.integers(2**31)),
+        np.repeat([0, 1], count // 2), epochs, 32, seed=int(rng.integers(2**31)),
         lr=0.005, schedule="linear", clip=1.0, progress=progress,
     )  # fmt: skip

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +24,8 @@ from .heard import Heard
 from .model import MAX_SAMPLES, MIN_SAMPLES, Model
 from .simulator import true_snr
 
-if TYPE_CHECKING:
-    pass
-
 SAMPLES = 14_336
-HIDDEN, BATCH, STEPS_AN_EPOCH = 32, 256, 250
+HIDDEN, BATCH, STEPS_AN_EPOCH, EPOCHS = 32, 256, 250, 12
 
 
 def train(
@@ -42,7 +39,7 @@ def train(
     band: tuple[float, float] | None = None,
     format: str | None = None,
     rate: float | None = None,
-    epochs: int = 12,
+    epochs: int | None = None,
     snr: float | None = None,
     snr_scale: str = "true",
     modulation: str | None = None,
@@ -56,12 +53,14 @@ def train(
     samples: complex samples a decision; 14,336, or with `paper` 358,400.
     pf: the false-alarm probability of a decision; 0.001, or with `paper` 0.1.
     band: (low, high) in Hz, to sense one channel. format, rate: as for `Capture`.
-    epochs: of 64,000 fresh examples each.
+    epochs: of 64,000 fresh examples each, by default 12; with `paper`, 6 passes over 4,000.
     paper: train SNEG-LSTM for one `modulation` (am) at one `snr` in dB (the paper's -13), which is
         on `snr_scale`: "true", or the paper's "printed".
     """
     rng = np.random.default_rng(check_int("train", "seed", seed, 0))
     samples = _decision_size(samples, paper)
+    usual = recipe.EPOCHS if paper else EPOCHS
+    epochs = check_int("train", "epochs", usual if epochs is None else epochs)
     pf = calibration.check_pf((0.1 if paper else 0.001) if pf is None else pf)
     if band if paper else (snr is not None or modulation):
         raise NnliteError("train: --snr and --modulation go with --paper, and --band without it")
@@ -94,7 +93,7 @@ def train(
         settings["training"]["modulation"] = setting.modulation
         net = recipe.network(seed)
         with keep_on_interrupt(finish):
-            history = recipe.learn(net, setting, recipe.SEQUENCES, rng, progress.bars())
+            history = recipe.learn(net, setting, recipe.SEQUENCES, rng, progress.bars(), epochs)
     else:
         scaler = calibration.fit_scaler(fitted, calibrated or band is not None)
         arrays |= scaler._asdict() | {

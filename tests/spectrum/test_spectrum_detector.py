@@ -127,3 +127,25 @@ def test_real_noise_and_bursts(real_data, samples_of, uncalibrated):
     assert occupied(model, z[level > np.median(level) + 1.5], 0.01).all()
     with pytest.raises(NnliteError, match="--noise"):
         spectrum.predict(uncalibrated, path)
+
+
+def restless(count, seed):
+    """Noise whose power swings from one 64 samples to the next, as a real receiver's may."""
+    rng = np.random.default_rng(seed)
+    return (simulate(count, 64, seed=rng) * np.exp(0.35 * rng.standard_normal((count, 1)))).ravel()
+
+
+def test_short_decisions_do_not_take_the_noises_peaks_for_bursts():
+    model = spectrum.train(noise=restless(4000, 0), samples=64, pf=0.01, epochs=1)
+    assert holds(occupied(model, restless(4000, 1), 0.01), 0.01)
+
+
+def test_a_channels_model_knows_how_restless_the_whole_band_is():
+    options = {"noise": restless(4000, 0), "samples": 1024, "pf": 0.1, "epochs": 1, "rate": 1e6}
+    whole, channel = (spectrum.train(band=band, **options) for band in (None, (-1e5, 1e5)))
+    assert channel.excess == pytest.approx(whole.excess, rel=0.05) and whole.excess > 1.1
+
+
+def test_the_papers_recipe_takes_epochs():
+    model = spectrum.train(paper=True, samples=7168, epochs=1)
+    assert model.report.figures["training"].args[0]["detector"].best_epoch == 1
