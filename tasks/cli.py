@@ -28,9 +28,7 @@ from .common.report import Report, fields, one_line
 
 def shape(text: str) -> tuple[int, ...]:
     """The type of --shape."""
-    return tuple(
-        check_int("nnlite", "--shape", int(size), 1, 10**4) for size in text.split(",")[:3]
-    )
+    return tuple(check_int("nnlite", "--shape", int(size), 1, 10**4) for size in text.split(",", 2))
 
 
 EXPORT = [

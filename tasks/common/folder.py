@@ -35,10 +35,16 @@ def check_folder(
 
 
 def write_folder(folder: PathLike, text: str, files: Mapping[str, bytes]) -> None:
-    """Write report.md and the other files, all before any takes its place, so that two reports
-    are never mixed."""
+    """Write report.md and the other files in place of an earlier report."""
     earlier = check_folder(folder, names=files)
     files = {**files, TEXT: f"{text}\n\n{MARK}\n".encode(errors="surrogateescape")}
+    write_together(folder, files)
+    for name in earlier - set(files):
+        Path(folder, name).unlink(missing_ok=True)
+
+
+def write_together(folder: PathLike, files: Mapping[str, bytes]) -> None:
+    """Write all the files before any takes its place, so that a full disk never mixes two sets."""
     scratch = {name: Path(folder, f".nnlite-{name}.part") for name in files}
     try:
         for name, content in files.items():
@@ -49,5 +55,3 @@ def write_folder(folder: PathLike, text: str, files: Mapping[str, bytes]) -> Non
     finally:
         for path in scratch.values():
             path.unlink(missing_ok=True)
-    for name in earlier - set(files):
-        Path(folder, name).unlink(missing_ok=True)

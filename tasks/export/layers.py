@@ -56,10 +56,11 @@ def obstacles(net: nn.Layer) -> list[str]:
 
 
 def input_shape(net: nn.Layer) -> Shape | None:
-    """The shape of one step's input, if the first layer with a size settles it."""
-    for _, layer in _leaves(net):
-        if type(layer) in (nn.FrequencyConv, nn.FrequencyPool, nn.Flatten):
-            return None
+    """The shape of one step's input, if it is a vector whose size a layer settles."""
+    layers = [layer for _, layer in _leaves(net)]
+    if any(type(layer) in (nn.FrequencyConv, nn.FrequencyPool, nn.Flatten) for layer in layers):
+        return None
+    for layer in layers:
         for name in ("input_size", "in_features", "features"):
             if hasattr(layer, name):
                 return (getattr(layer, name),)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
+import shlex
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from nnlite.arrays import Array
 from nnlite.files import PathLike
 
 from ..common import progress
+from ..common.folder import write_together
 from ..common.model import TaskModel
-from ..common.report import Report, fields, write_text
+from ..common.report import Report, fields
 from ..common.report import table as text_table
 from .budget import costs, make_plan
 from .layers import Shape, input_shape, with_rounded_weights
@@ -79,7 +81,7 @@ def export(
             "this model knows only the simulator's white noise, and the C does not check for "
             "another; for a real receiver, train with --noise CAPTURE"
         )
-    return Report(facts, f"{text}\n\nNext: make -C {folder} check predict")
+    return Report(facts, f"{text}\n\nNext: make -C {shlex.quote(str(folder))} check predict")
 
 
 def _rounded(model: Any) -> Any:
@@ -118,6 +120,8 @@ def _compare(model: Any, shipped: Any, data: Any) -> dict[str, dict[str, float]]
             x = np.load(data) if isinstance(data, str | Path) else data
         except (OSError, ValueError, EOFError) as error:
             raise NnliteError(f"{data}: give a .npy file of (time, features) ({error})") from None
+        if not isinstance(x, list | tuple | np.ndarray) or not np.size(x):
+            raise NnliteError("--data must be one sequence, (time, features), as a .npy file")
         before, after = (each.stream().push(x) for each in (model, shipped))
         same = float(np.mean(before.argmax(-1) == after.argmax(-1)))
         return {"int8": {"largest_change": float(abs(before - after).max()), "same_class": same}}
@@ -145,8 +149,8 @@ def _sources(plan: Plan, name: str, facts: str) -> dict[str, str]:
         copied |= {file: file for file in (runtime, "nnl_types.h")}
 
     def renamed(text: str) -> str:
-        text = re.sub(r"\bmodel(?=_|\.[ch]\b)", name, text)
-        return re.sub(r"\bMODEL(?=_)", name.upper(), text)
+        names = {"model": name, "MODEL": name.upper()}
+        return re.sub(r"\bmodel(?=_|\.[ch]\b)|\bMODEL(?=_)", lambda old: names[old[0]], text)
 
     package = files(__package__) / "c"
     contents = {
@@ -186,5 +190,5 @@ def _write(folder: Path, contents: dict[str, str]) -> None:
             raise NnliteError(
                 f"{path}: export did not write this file, and would replace it; name another folder"
             )
-    for file, text in contents.items():
-        write_text(folder / file, NOTES[Path(file).suffix].format(MARK) + text)
+    marked = {file: NOTES[Path(file).suffix].format(MARK) + text for file, text in contents.items()}
+    write_together(folder, {file: text.encode() for file, text in marked.items()})

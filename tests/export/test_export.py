@@ -218,3 +218,27 @@ def test_on_a_cortex_m4(name, tmp_path):
     if name == "vad":  # instructions are counted, not timed
         assert flash <= 64_000 and stated["ram_bytes"] <= 10_000
         assert measured["instructions_mean"] <= 200_000
+
+
+def test_a_name_that_looks_like_the_templates_own(tmp_path):
+    report = export(nn.GRU(1, 1), tmp_path / "my c", "MODEL_1")
+    assert "passed" in run("sh", "-c", report.text.rpartition("Next: ")[2])
+
+
+def test_a_convolution_anywhere_leaves_the_shape_open(tmp_path):
+    with pytest.raises(nn.NnliteError, match="--shape"):
+        export(nn.Sequential(nn.Standardize(2), nn.FrequencyConv(2, 3, 3)), tmp_path)
+
+
+def test_a_full_disk_leaves_the_earlier_export_whole(tmp_path):
+    resource = pytest.importorskip("resource")
+    export(nn.GRU(1, 1), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(nn.NnliteError, match="cannot write"):
+            export(nn.GRU(40, 40), tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
