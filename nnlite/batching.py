@@ -10,6 +10,7 @@ import numpy as np
 from .arrays import Array, check_finite, floats, numbers
 from .errors import NnliteError, check_int
 from .layer import Layer
+from .losses import LOSSES
 from .pointwise import Sigmoid, Softmax
 from .training import Batch, History, LossFunction, train
 
@@ -117,6 +118,7 @@ def fit(
     """
     check_int("fit", "batch_size", batch_size)
     *_, (_, last) = model.walk()
+    loss = next((name for name, function in LOSSES.items() if function is loss), loss)
     if loss in ("cross_entropy", "bce") and isinstance(last, Sigmoid | Softmax):
         raise NnliteError(
             f"fit: the loss '{loss}' takes logits and applies {last.name} itself; train without "

@@ -121,3 +121,12 @@ X = np.zeros((4, 3, 2))
 def test_mistakes_are_named(arguments, message):
     with pytest.raises(nn.NnliteError, match=message):
         nn.fit(**{"model": classifier(), "x": X, "labels": [0, 1, 0, 1]} | arguments)
+
+
+def test_a_loss_given_as_a_function_ignores_padding_too():
+    x, labels = [np.ones((3, 2)), np.ones((1, 2))], [[0, 1, 0], [1]]
+    by_name, by_function = (
+        nn.fit(nn.GRU(2, 2), x, labels, 1, loss=loss).loss
+        for loss in ("cross_entropy", nn.cross_entropy)
+    )
+    assert by_name == by_function
