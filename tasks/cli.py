@@ -47,6 +47,18 @@ class Parser(ArgumentParser):
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # -50k:50k is a value, not an option
+        self._retrying = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Options may stand between the other arguments, as in `predict MODEL --json INPUT`."""
+        parsed, rest = super().parse_known_args(args, namespace)
+        if not rest or self._retrying or self._subparsers:
+            return parsed, rest
+        self._retrying = True  # the call below comes back here
+        try:
+            return self.parse_known_intermixed_args(args)
+        finally:
+            self._retrying = False
 
     def error(self, message: str) -> NoReturn:
         raise NnliteError(f"{message}; see `{self.prog} --help`")

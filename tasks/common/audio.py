@@ -146,7 +146,11 @@ class Recording:
         """Write the stretch from `start` to `end` seconds as a WAV, in its rate and channels."""
         with self._open() as file:
             first = min(round(start * self.rate), file.frames)
-            file.seek(first)
+            if file.seekable():
+                file.seek(first)
+            else:  # as with GSM and other telephone codecs
+                for at in range(0, first, BLOCK):
+                    file.read(min(BLOCK, first - at), "int16")
             samples = file.read(round(end * self.rate) - first)
             subtype = file.subtype if file.subtype in ("PCM_24", "PCM_32", "FLOAT") else "PCM_16"
         write_wav(path, samples, self.rate, subtype)

@@ -104,7 +104,8 @@ def checked_spans(path: PathLike, entries: Iterable[Entry], seconds: float) -> l
 
 
 def _is_seconds(time: Any) -> bool:
-    return isinstance(time, Real) and not isinstance(time, bool) and bool(abs(time) < 1e9)
+    real = isinstance(time, Real) and not isinstance(time, bool)
+    return real and bool(abs(time) < 1e9)
 
 
 Entry = tuple[str, Any, Any, Any]  # where it stands, start, end, label

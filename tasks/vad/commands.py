@@ -17,6 +17,7 @@ from ..common.batch import each_file
 from ..common.clock import CLOCK_OPTIONS, Clock, stamp
 from ..common.command import ENCODING, MODEL, Records, Verb, flag, given, names, option
 from ..common.labels import Span, audacity_line
+from ..common.output import protect
 from ..common.report import Row, one_line
 from ..common.sources import INPUTS, PCM_OPTIONS, LiveInput, sources
 from .model import Model
@@ -55,7 +56,9 @@ def _adjusted(args: Namespace) -> Model:
 
 
 def _before_predict(args: Namespace) -> None:
-    """--review writes a folder, and needs no model."""
+    """--clips and --review write folders, and the latter needs no model."""
+    if args.clips:
+        protect(args.clips, [], folder=True)
     if args.review is None:
         if args.model is None:
             raise NnliteError("predict needs a MODEL and then an INPUT; see its --help")

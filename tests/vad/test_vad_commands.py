@@ -143,3 +143,21 @@ def test_a_second_review_offers_nothing_twice(model, tmp_path):
     first = vad.review(None, day, 100, tmp_path / "todo")
     assert sum(r["end"] - r["start"] for r in first) == pytest.approx(120)
     assert vad.review(model, day, 100, tmp_path / "todo") == []
+
+
+def test_options_may_stand_between_the_arguments(cli, model_file, barn):
+    first, second = barn / "0.wav", barn / "1.wav"
+    expected = cli("vad", "predict", model_file, first, second, "--pad", 0.1, "--json").json()
+    assert (
+        cli("vad", "predict", model_file, "--pad", 0.1, first, "--json", second).json() == expected
+    )
+    assert "--jsno" in cli("vad", "predict", model_file, "--jsno", first).refusal()
+
+
+def test_clips_from_a_file_that_cannot_seek(cli, model_file, clip, tmp_path):
+    soundfile.write(phone := tmp_path / "phone.wav", clip.samples, clip.rate, "GSM610")
+    *_, last = cli("vad", "predict", model_file, phone, "--clips", tmp_path / "c", "--json").json()
+    cut = soundfile.read(max((tmp_path / "c").iterdir()))[0]
+    whole = soundfile.read(phone, len(clip.samples))[0]
+    np.testing.assert_array_equal(cut, whole[round(last["start"] * clip.rate) :][: len(cut)])
+    assert "is a file" in cli("vad", "predict", model_file, phone, "--clips", phone).refusal()
