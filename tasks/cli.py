@@ -187,7 +187,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except OSError as error:
         progress.warn(one_line(f"{error.filename or 'standard output'}: {error.strerror or error}"))
-    except (NnliteError, ModuleNotFoundError) as error:
+    except ModuleNotFoundError as error:
+        progress.warn(f"{error}; this command needs it, so install nnlite with its dependencies")
+    except NnliteError as error:
         progress.warn(one_line(str(error)))
     except MemoryError:
         progress.warn("out of memory; use less data or a smaller model")

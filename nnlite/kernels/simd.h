@@ -54,7 +54,11 @@ typedef uint32_t word;
 typedef real vec __attribute__((vector_size(BYTES), aligned(sizeof(real))));
 typedef word words __attribute__((vector_size(BYTES)));
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 #else
 typedef real vec;
 typedef word words;

@@ -64,6 +64,8 @@ def train(
     pf = calibration.check_pf((0.1 if paper else 0.001) if pf is None else pf)
     if band if paper else (snr is not None or modulation):
         raise NnliteError("train: --snr and --modulation go with --paper, and --band without it")
+    if band and data is None and noise is None:
+        raise NnliteError("train: --band calibrates a channel of your receiver; give --noise too")
     heard = Heard(samples, paper, band, rate)
     for given, labelled in ((noise, False), (data, True)):
         for source in [] if given is None else sources(given):

@@ -94,6 +94,7 @@ def test_train_on_labels_and_evaluate(cli, radio, tmp_path):
         ("evaluate MODEL NOISE", "no labels"),
         ("train -o OUT --noise BURSTS", "too short"),
         ("train -o OUT --samples 3", "samples"),
+        ("train -o OUT --band 1k:90k --rate 1M", "give --noise"),
         ("train -o OUT --paper --samples 1024", "multiple of 7168"),
         ("train -o OUT --snr 3", "--paper"),
     ],
