@@ -9,7 +9,7 @@ import numpy as np
 from . import kernels, threads
 from .arrays import Array, floats, shaped
 from .errors import NnliteError, check_int
-from .layer import Backward, Layer, uniform
+from .layer import Backward, Layer, Stream, uniform
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -51,6 +51,10 @@ class _Dense(Layer):
         return self._apply(floats(self.name, "x", x, self.dtype), self._pack(False, self._kernel))[
             0
         ]
+
+    def stream(self) -> Stream:
+        dense = self._pack(False, self._kernel)  # never changes, whatever happens to the layer
+        return Stream(lambda x: self._apply(floats(self.name, "frames", x, self.dtype), dense)[0])
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None

@@ -116,7 +116,8 @@ class Layer:
                 f"{self.name} cannot stream. If it treats each step alone, set per_step = True "
                 "on its class; otherwise give it a stream method"
             )
-        return Stream(copy.deepcopy(self))
+        fixed = not (self._shapes or self._constants() or self.children())
+        return Stream(self if fixed else copy.deepcopy(self))
 
     def children(self) -> Mapping[str, Layer]:
         """The layers inside this one, by the names that prefix their weights."""

@@ -29,7 +29,7 @@ UNLABELLED = ("refuse", "skip", "empty")
 #: Labels that name the absence of an event. They count only if `label` asks for them.
 BACKGROUND = ("sil", "silence", "background", "noise", "none", "non speech", "nonspeech")
 POINT, AROUND_POINT = 0.05, 0.3  # seconds either side of a point label: event; unknown
-MAX_HOURS = 100
+MAX_HOURS = 48
 MANY_RECORDINGS = 8  # with events; fewer are split by time
 GAP = 25  # frames left out at such a split
 

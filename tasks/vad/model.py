@@ -12,7 +12,7 @@ from nnlite import Layer, NnliteError, Sigmoid, dsp
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..common.audio import Resampler, check_rate, mono
+from ..common.audio import BLOCK, Resampler, check_rate, mono
 from ..common.labels import Span
 from ..common.model import TaskModel
 from ..common.sources import Signal, Source
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 WINDOW, CONTEXT = 1500, 150
 # It also hears everything twice, at these factors of power, and its two logits are averaged.
 GAINS = np.array([1, 0.01], np.float32)[:, None, None]
+SIGMOID = Sigmoid()
 
 
 class Model(TaskModel):
@@ -90,7 +91,10 @@ class Model(TaskModel):
 
     def detect(self, samples: ArrayLike, rate: float) -> list[Span]:
         """The events, each (start, end, label) in seconds. Arguments are as for `scores`."""
-        return list(self.events(Signal(samples, rate)))
+        stream, x = EventStream(self, rate), mono("vad", samples)
+        *blocks, last = [x[start : start + BLOCK] for start in range(0, len(x) or 1, BLOCK)]
+        events = [event for block in blocks for event in stream._advance(block, False)]
+        return events + stream._advance(last, True)
 
     def events(self, source: Source) -> Iterator[Span]:
         """A source's events, each as soon as it has ended."""
@@ -135,7 +139,7 @@ class Scorer:
             x = self._floor.push(x if self._stream else GAINS * x)
         logits = (self._stream.push(x) if self._stream else self._windows(x, last)).ravel()
         first, self._next = self._next, self._next + len(logits)
-        return Sigmoid()(logits[max(0, -first) : self._seen - first])
+        return SIGMOID(logits[max(0, -first) : self._seen - first])
 
     def _windows(self, x: Array, last: bool) -> Array:
         steps = x if self._steps is None else np.concatenate([self._steps, x], axis=1)
@@ -165,19 +169,21 @@ class EventStream:
 
     def push(self, samples: ArrayLike) -> list[Span]:
         """The events that have ended by the end of these samples, in seconds from the start."""
-        x = mono("vad", samples, self._seen)
-        self._seen += len(x)
-        p = self._scorer.push(self._front.push(self._resampler.push(x)))
-        return [self._span(event) for event in self._segmenter.push(p)]
+        return self._advance(mono("vad", samples, self._seen), False)
 
     def flush(self) -> list[Span]:
         """End the signal, closing an event that lasts to the end. The stream starts anew."""
-        rows = self._front.flush(self._resampler.push(np.empty(0, np.float32), True))
-        events = [self._span(e) for e in self._segmenter.push(self._scorer.push(rows, True), True)]
+        events = self._advance(np.empty(0, np.float32), True)
         EventStream.__init__(self, self._model, self._rate)
         return events
 
+    def _advance(self, x: Array, last: bool) -> list[Span]:
+        self._seen += len(x)
+        x = self._resampler.push(x, last)
+        p = self._scorer.push(self._front.flush(x) if last else self._front.push(x), last)
+        return [self._span(event) for event in self._segmenter.push(p, last)]
+
     def _span(self, event: Frames) -> Span:
-        start, end = self._model.times(np.subtract(event, 0.5)).tolist()
+        start, end = self._model.times([event[0] - 0.5, event[1] - 0.5]).tolist()
         end = min(end, self._seen / self._rate)
         return Span(round(start, 6) if event[0] else 0.0, round(end, 6), self._model.label)
