@@ -1,4 +1,4 @@
-"""The endpoint detector against the same pipeline on PyTorch, SciPy and ONNX Runtime, and Silero."""
+"""The endpoint detector against its like on PyTorch, SciPy and ONNX Runtime, and against Silero."""
 
 import io
 import warnings

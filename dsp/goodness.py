@@ -68,7 +68,7 @@ def _distances(
     owner: str, test: str, rows: ArrayLike, mean: ArrayLike | None, std: ArrayLike | None
 ) -> Array:
     x, shape = as_rows(owner, "rows", floats(owner, "rows", rows, FLOAT64))
-    count, n = x.shape
+    n = x.shape[1]
     mu = x.mean(axis=1) if mean is None else _per_row(owner, "mean", mean, shape)
     if std is not None:
         sigma = _per_row(owner, "std", std, shape)
