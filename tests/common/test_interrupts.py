@@ -36,14 +36,14 @@ def test_ctrl_c_during_the_work_on_a_stream_keeps_its_output(task, cli, tmp_path
         data = (z * np.exp(model.noise_level / 2)).astype("<c8").tobytes()
         options = ("--format", "cf32", "--rate", model.rate or 1e6, "--pf", 0.1)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
-    push, calls = nnlite.Linear.__call__, count()
+    push, calls = nnlite.ReLU.__call__, count()
 
     def interrupted(*args):
         if signal.getsignal(signal.SIGINT) is not signal.default_int_handler and not next(calls):
             signal.raise_signal(signal.SIGINT)
         return push(*args)
 
-    monkeypatch.setattr(nnlite.Linear, "__call__", interrupted)
+    monkeypatch.setattr(nnlite.ReLU, "__call__", interrupted)
     assert cli(task, "predict", path, "-", "-o", tmp_path / "found.txt", *options).status == 0
     assert next(calls) and (tmp_path / "found.txt").read_text()
 
