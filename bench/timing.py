@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import torch
@@ -20,6 +21,13 @@ def set_threads(count: int) -> None:
     print(f"{count} thread(s), {nnlite.kernels.current()}\n")
 
 
+def on_one_thread(call) -> None:
+    count = nnlite.get_num_threads()
+    nnlite.set_num_threads(1)
+    call()
+    nnlite.set_num_threads(count)
+
+
 def awkward(x: np.ndarray) -> np.ndarray:
     """The same values, strided and read-only."""
     view = np.repeat(x, 2, axis=-1)[..., ::2]
@@ -33,14 +41,18 @@ def report(
     """Race each (name, function that gives the rivals, goal), print a table, return the ratios."""
     rows = []
     for name, rivals, goal in cases:
-        times = race(rivals(), seconds, rounds)
-        ours = times.pop("nnlite")
+        calls = dict(rivals())
+        if nnlite.get_num_threads() > 1:
+            calls["alone"] = partial(on_one_thread, calls["nnlite"])
+        times = race(calls, seconds, rounds)
+        ours, alone = times.pop("nnlite"), times.pop("alone", None)
         peer = min(times, key=times.__getitem__)
         row = {
             "Work": name,
             "nnlite, ms": f"{ours:.3g}",
             "Fastest peer, ms": f"{peer} {times[peer]:.3g}",
         }
+        row |= {"Against one thread": alone / ours} if alone else {}
         rows.append(row | {"Ratio": times[peer] / ours} | ({"Goal": f"{goal:g}"} if goal else {}))
     print(table(sorted(rows, key=lambda row: row["Ratio"]) if worst_first else rows, 2))
     ratios = {row["Work"]: row["Ratio"] for row in rows}

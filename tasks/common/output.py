@@ -63,8 +63,10 @@ def draw(figure: Callable[[], Figure] | None, path: str | None) -> None:
 
 def show_report(report: Report, args: Namespace) -> int:
     """Print a report and draw its main figure. Returns the exit status."""
-    print(to_json(report, indent=1) if args.json else report.text, flush=True)
-    draw(report.plot if report.figures else None, args.plot)
+    try:
+        print(to_json(report, indent=1) if args.json else report.text, flush=True)
+    finally:  # even if the reader, such as `head`, has had enough
+        draw(report.plot if report.figures else None, args.plot)
     return 0
 
 
