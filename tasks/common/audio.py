@@ -81,11 +81,6 @@ def resampled(blocks: Iterable[Array], rate: float, target: float) -> Iterator[A
     yield resampler.push(np.empty(0, np.float32), True)
 
 
-def at_rate(owner: str, samples: ArrayLike, rate: float, target: float) -> Array:
-    """An array of samples as one float32 channel at `target` Hz."""
-    return Resampler(rate, target).push(mono(owner, samples), True)
-
-
 class Recording:
     """An audio file. `seconds` is its length by the header, and once read, as it really is."""
 

@@ -144,6 +144,8 @@ def _run(
         rows = np.hstack([rows, baselines.measures(item.source, len(rows))])
         recordings.append(reviewed_parts(model, item, rows))
     train, held, how = split(recordings, seed, 0.2)
+    if not (train and held):
+        raise NnliteError("reproduce has too few events to split three ways; label more")
     if len(held) == 1:
         held = [held[0].cut(0, half := len(held[0].rows) // 2), held[0].cut(half, 2 * half)]
     valid, test = held[::2], held[1::2]

@@ -91,6 +91,8 @@ def test_one_long_recording_is_split_by_time():
 def test_too_little_to_learn_from(clip):
     with pytest.raises(NnliteError, match="no event"):
         vad.train([clip._replace(events=[])])
+    with pytest.raises(NnliteError, match="too few events"):
+        vad.reproduce([clip._replace(events=clip.events[:1])], quick=True)
     with pytest.raises(NnliteError, match="at least two"):
         vad.train([clip._replace(events=clip.events[:1])])
 
