@@ -17,9 +17,8 @@ def atomic(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".nnlite-{os.urandom(6).hex()}.part")
     try:
-        if os.path.exists(path) and not os.path.isfile(
-            path
-        ):  # a device or a pipe: never replace it
+        # A device or a pipe is never replaced.
+        if os.path.exists(path) and not os.path.isfile(path):
             with open(path, "wb") as device:
                 yield device
             return

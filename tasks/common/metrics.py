@@ -102,6 +102,11 @@ def wilson(hits: float, trials: float) -> tuple[float, float]:
     return max(0.0, float(centre - spread)), min(1.0, float(centre + spread))
 
 
+def runs(flags: Array) -> Array:
+    """The stretches (count, 2) in which flags (n,) is true: each one's first index and its end."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def matched_events(truth: Array, found: Array) -> int:
     """How many true and found events, each (count, 2) and sorted, pair off by overlap."""
     i = j = hits = 0

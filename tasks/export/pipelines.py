@@ -11,6 +11,7 @@ import numpy as np
 from nnlite import Sigmoid, dsp
 from nnlite.arrays import Array
 
+from ..common.metrics import runs
 from .layers import add_network
 from .plan import Plan, literal
 
@@ -172,8 +173,7 @@ def _plan_spectrum(plan: Plan, model: Spectrum) -> None:
 
 def _run_spectrum(model: Spectrum, pcm: Array) -> tuple[Array, Events]:
     scores = model.scores((pcm / np.float32(32768)).view(np.complex64).ravel())[1]
-    changes = np.flatnonzero(np.diff(scores > model.threshold(), prepend=False, append=False))
-    spans = changes.reshape(-1, 2) * model.samples / (model.rate or 1)
+    spans = runs(scores > model.threshold()) * model.samples / (model.rate or 1)
     return Sigmoid()(scores), [(start, end, "occupied") for start, end in spans]
 
 

@@ -65,7 +65,8 @@ def export(
     shipped = _rounded(model) if int8 else model
     probe = _probe(plan, model, shape)
     scores, events = _run(plan, shipped, probe)
-    facts = {"name": name, "parameters": net.num_params, **costs(plan)}
+    sizes = {"parameters": net.num_params, **costs(plan)}
+    facts = {"name": name, **sizes}
     text = fields(facts)
     if int8:
         facts["largest_change"] = float(np.abs(scores - _run(plan, model, probe)[0]).max())
@@ -73,7 +74,7 @@ def export(
     if data is not None:
         facts["scores"] = _compare(model, shipped, data)
         text += "\n\n" + text_table([{"weights": k, **v} for k, v in facts["scores"].items()], 4)
-    contents = _sources(plan, name, fields({k: facts[k] for k in ("parameters", *costs(plan))}))
+    contents = _sources(plan, name, fields(sizes))
     contents["check_data.h"] = _vectors(plan, probe, scores, events)
     _write(Path(folder), contents)
     if plan.kind == "spectrum" and not getattr(model, "calibrated", True):

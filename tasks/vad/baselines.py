@@ -9,6 +9,7 @@ import numpy as np
 from nnlite import Standardize, dsp
 from nnlite.arrays import Array
 
+from ..common.metrics import runs
 from ..common.sources import Source
 
 RATE, LENGTH, HOP = 16_000, 400, 160
@@ -43,8 +44,8 @@ def double_threshold(rows: Array) -> Array:
     low = max(1.6 * noise, noise + 0.01 * (peak - noise))
     high = max(1.4 * low, noise + 0.1 * (peak - noise))
     hissing = crossings > crossings[quiet].mean() + 3 * crossings[quiet].std()
-    runs = np.flatnonzero(np.diff((energy > low) | hissing, prepend=False, append=False))
-    kept = [(a, b) for a, b in runs.reshape(-1, 2) if b - a >= 5 and energy[a:b].max() > high]
+    stretches = runs((energy > low) | hissing)
+    kept = [(a, b) for a, b in stretches if b - a >= 5 and energy[a:b].max() > high]
     return np.array(kept, np.intp).reshape(-1, 2)
 
 

@@ -17,6 +17,7 @@ from nnlite.files import PathLike
 from ..common import progress
 from ..common.audio import Recording, find_audio
 from ..common.labels import REVIEWED, Span, checked_spans, find_labels, read_labels
+from ..common.metrics import runs
 from ..common.sources import Signal, Source
 from ..common.text import key
 from .model import Model
@@ -158,8 +159,7 @@ def reviewed_parts(model: Model, item: Labelled, rows: Array) -> list[Piece]:
     if not len(item.reviewed):
         return [whole.cut(0, len(rows))] if len(rows) else []
     inside = covered(model.frames(item.reviewed), len(rows))
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-    return [whole.cut(start, end) for start, end in edges]
+    return [whole.cut(start, end) for start, end in runs(inside)]
 
 
 def features(model: Model, source: Source) -> Array:

@@ -18,7 +18,7 @@ from . import baselines, figures
 from .data import Data, Labelled, Piece, annotate, read_data
 from .model import Model
 from .segmenter import segment
-from .tuning import joined, score
+from .tuning import joined, score, starts_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -43,13 +43,13 @@ def evaluate(
         label = model.settings.get("training", {}).get("label", ())
     items, _ = read_data(data, label, unlabelled, encoding)
     results = list(in_order(partial(_run, model), items, executor))
-    whole = joined([piece for piece, _ in results])
+    pieces = [piece for piece, _ in results]
+    whole, starts = joined(pieces), starts_of(pieces)
     if not (known := whole.targets >= 0).any():
         raise NnliteError("the recordings hold no labelled frame; they may be shorter than 25 ms")
-    starts = np.cumsum([0] + [len(joined([piece]).rows) for piece, _ in results])
     scores = {}
     for i, name in enumerate(("model", "double threshold", "never an event")):
-        found = np.concatenate([r[1][i] + start for r, start in zip(results, starts, strict=False)])
+        found = np.concatenate([r[1][i] + start for r, start in zip(results, starts, strict=True)])
         scores[name] = score(whole, found, model.hop)
     truth, p = whole.targets[known] > 0, whole.rows[known]
     result = {"auc": metrics.auc(truth, p), **scores["model"]}

@@ -15,18 +15,22 @@ from .data import Piece
 from .segmenter import Segmenting, covered, segment
 
 PAPER_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)
+BETWEEN = 100  # frames of silence after each joined piece
 NOISE = 0.01  # scores closer than this are a tie, which the plainer setting wins
 
 
-def joined(pieces: Sequence[Piece], gap: int = 100) -> Piece:
+def starts_of(pieces: Sequence[Piece]) -> Array:
+    """The frame at which each piece begins once they are `joined`, (pieces,)."""
+    return np.cumsum([0] + [len(piece.rows) + BETWEEN for piece in pieces[:-1]])
+
+
+def joined(pieces: Sequence[Piece]) -> Piece:
     """Pieces of probabilities end to end, with unscored silence between them."""
-    starts = np.cumsum([0] + [len(piece.rows) + gap for piece in pieces])
+    starts = starts_of(pieces)
     return Piece(
-        np.concatenate([np.pad(piece.rows, (0, gap)) for piece in pieces]),
-        np.concatenate([np.pad(p.targets, (0, gap), constant_values=np.nan) for p in pieces]),
-        np.concatenate(
-            [piece.events + start for piece, start in zip(pieces, starts, strict=False)]
-        ),
+        np.concatenate([np.pad(piece.rows, (0, BETWEEN)) for piece in pieces]),
+        np.concatenate([np.pad(p.targets, (0, BETWEEN), constant_values=np.nan) for p in pieces]),
+        np.concatenate([piece.events + start for piece, start in zip(pieces, starts, strict=True)]),
     )
 
 
