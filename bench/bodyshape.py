@@ -5,8 +5,8 @@ import torch
 from timing import Rivals, agree
 
 import nnlite
+from nnlite.tasks import progress
 from nnlite.tasks.bodyshape import networks
-from nnlite.tasks.common import progress
 
 INDICATORS, TYPES = 5, 3
 

@@ -20,8 +20,8 @@ from timing import race, report, set_threads
 
 import nnlite
 from nnlite import dsp, tasks
-from nnlite.tasks.common.report import table
 from nnlite.tasks.export import export
+from nnlite.tasks.report import table
 
 MODELS = Path(__file__).parents[1] / "tests" / "data" / "format1"
 COMMAND = Path(sys.executable).with_name("nnlite")

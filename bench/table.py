@@ -13,7 +13,7 @@ import graph
 import recurrent
 from timing import report, set_threads
 
-from nnlite.tasks.common import plots
+from nnlite.tasks import plots
 
 # Name, rivals, and the goal as a multiple of the fastest peer's speed.
 ROWS = [

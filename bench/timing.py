@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 import nnlite
-from nnlite.tasks.common.report import table
+from nnlite.tasks.report import table
 
 Rivals = Mapping[str, Callable[[], object]]
 

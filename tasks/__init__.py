@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from .common.model import TASKS, TaskModel, load
+from .model import TASKS, TaskModel, load
 
 __all__ = ["TaskModel", "load"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nnlite.tasks.common.model import TASKS
+from nnlite.tasks.model import TASKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import nnlite
 from nnlite import tasks
-from nnlite.tasks.common.model import TASKS
+from nnlite.tasks.model import TASKS
 
 NAMES = [*TASKS, "vad_paper", "machine_paper", "network"]
 

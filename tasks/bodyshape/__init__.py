@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..common.lazy import lazy_exports
+from ..lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .demonstration import demo as demo

@@ -11,7 +11,7 @@ import numpy as np
 
 from nnlite.arrays import Array
 
-from ..common.metrics import confusion
+from ..metrics import confusion
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -13,9 +13,9 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
-from ..common.numerals import readings
-from ..common.tables import NOT_AVAILABLE, Table, as_table, class_name
-from ..common.text import key
+from ..files.numerals import readings
+from ..files.tables import NOT_AVAILABLE, Table, as_table, class_name
+from ..files.text import key
 
 #: A file, a Table, or columns by name: a dict of sequences, or a data frame.
 Data = PathLike | Table | Any

@@ -1,6 +1,6 @@
 """The demo: types of 230 synthetic people, and the types of five new ones."""
 
-from ..common.report import Report, table
+from ..report import Report, table
 from .synthetic import CHOICES, synthesize
 from .training import train
 

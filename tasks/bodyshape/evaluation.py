@@ -9,9 +9,9 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common import metrics, plots
-from ..common.report import Report
-from ..common.tables import class_name
+from .. import metrics, plots
+from ..files.tables import class_name
+from ..report import Report
 from .clusters import nearest
 from .data import Data, People, label_key
 from .model import Model

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..common import metrics, progress
-from ..common.batch import in_order
-from ..common.report import Report, fields, one_line, table
+from .. import metrics, progress
+from ..parallel import in_order
+from ..report import Report, fields, one_line, table
 from . import figures, networks
 from .data import Data, People
 from .evaluation import nearest_centre

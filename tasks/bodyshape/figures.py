@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..common.plots import figure, literal
-from ..common.report import Row
+from ..plots import figure, literal
+from ..report import Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

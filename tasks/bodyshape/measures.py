@@ -10,7 +10,7 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common.text import key
+from ..files.text import key
 from .data import MISSING, People
 
 #: Derived measures in the order of their making: name -> ("-" or "/", first, second).

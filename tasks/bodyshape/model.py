@@ -10,7 +10,7 @@ import numpy as np
 from nnlite import Layer, NnliteError, Softmax
 from nnlite.arrays import Array, check_finite, floats, shaped
 
-from ..common.model import TaskModel
+from ..model import TaskModel
 from .data import Data, People
 from .measures import Measured, needed
 

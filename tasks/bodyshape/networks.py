@@ -11,7 +11,7 @@ import nnlite
 from nnlite import LSTM, Batch, Dropout, Flatten, History, LastStep, Linear, ReLU, Sequential
 from nnlite.arrays import Array
 
-from ..common import progress
+from .. import progress
 from .clusters import distances
 
 if TYPE_CHECKING:

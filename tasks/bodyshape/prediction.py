@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..common.batch import each_file
-from ..common.tables import Table, find_tables, read_table
+from ..files.tables import Table, find_tables, read_table
+from ..parallel import each_file
 from .model import Model
 
 if TYPE_CHECKING:

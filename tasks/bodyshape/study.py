@@ -13,7 +13,7 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..common.command import names as listed
+from ..cli.options import names as listed
 from . import clusters
 from .data import People, label_key
 from .measures import Catalogue, Measured, needed

@@ -11,8 +11,8 @@ import numpy as np
 
 from nnlite import History
 
-from ..common import plots
-from ..common.report import Report, Row, one_line, table
+from .. import plots
+from ..report import Report, Row, one_line, table
 from . import clusters, figures
 from .measures import needed
 

@@ -10,7 +10,7 @@ import numpy as np
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
-from ..common.tables import Table
+from ..files.tables import Table
 from .data import MAX_PEOPLE
 from .writing import write_table
 

@@ -10,8 +10,8 @@ from nnlite import History
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..common import progress
-from ..common.model import keep_on_interrupt
+from .. import progress
+from ..model import keep_on_interrupt
 from . import networks
 from .data import Data, People
 from .evaluation import score

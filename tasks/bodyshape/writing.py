@@ -13,9 +13,9 @@ from typing import Any
 from nnlite import NnliteError
 from nnlite.files import PathLike, atomic
 
-from ..common.report import Row, csv_line, write_text
-from ..common.tables import Table
-from ..common.text import key
+from ..files.tables import Table
+from ..files.text import key
+from ..report import Row, csv_line, write_text
 
 
 def with_types(tables: Sequence[Table], records: Sequence[Row]) -> Table:

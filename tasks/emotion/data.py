@@ -15,8 +15,8 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
-from ..common.tables import Table, as_table
-from ..common.text import key, number, unreadable
+from ..files.tables import Table, as_table
+from ..files.text import key, number, unreadable
 from .dialogues import Dialogues, checked_vectors, grouped, numbered
 
 #: Dialogues, a file, or columns by name: a dict of sequences, or a data frame.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from ..common import progress
-from ..common.metrics import headline
-from ..common.report import Report, table
+from .. import progress
+from ..metrics import headline
+from ..report import Report, table
 from . import figures
 from .evaluation import evaluate, methods
 from .experiments import MODELS

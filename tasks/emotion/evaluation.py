@@ -11,9 +11,9 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common import plots, progress
-from ..common.metrics import classification, classification_text, headline
-from ..common.report import Report, one_line
+from .. import plots, progress
+from ..metrics import classification, classification_text, headline
+from ..report import Report, one_line
 from .data import Data
 from .dialogues import Dialogues
 from .features import Rows

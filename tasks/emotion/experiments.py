@@ -13,9 +13,9 @@ from nnlite import NnliteError
 from nnlite.errors import check_int
 from nnlite.training import progress_bar
 
-from ..common import progress
-from ..common.batch import in_order
-from ..common.report import Report, fields, table
+from .. import progress
+from ..parallel import in_order
+from ..report import Report, fields, table
 from . import figures
 from .data import Data, is_pickle, read
 from .dialogues import Dialogues

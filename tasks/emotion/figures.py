@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..common import plots
-from ..common.report import one_line
-from ..common.text import key
+from .. import plots
+from ..files.text import key
+from ..report import one_line
 from .dialogues import numbered
 from .graphs import LOCAL_RELATIONS
 from .model import Model, Record

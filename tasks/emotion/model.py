@@ -10,7 +10,7 @@ import numpy as np
 from nnlite import Layer, NnliteError, Softmax
 from nnlite.arrays import Array, check_finite, shaped
 
-from ..common.model import TaskModel
+from ..model import TaskModel
 from . import scorer
 from .data import Data, read
 from .dialogues import Dialogues

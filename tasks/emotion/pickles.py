@@ -18,7 +18,7 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common.text import unreadable
+from ..files.text import unreadable
 from .dialogues import Dialogues
 
 MAX_BYTES = 2_000_000_000

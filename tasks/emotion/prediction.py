@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..common.batch import each_file
-from ..common.tables import find_tables
+from ..files.tables import find_tables
+from ..parallel import each_file
 from .dialogues import Dialogues
 from .model import Model, Record
 

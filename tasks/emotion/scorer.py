@@ -10,7 +10,7 @@ import numpy as np
 from nnlite import cross_entropy
 from nnlite.arrays import Array
 
-from ..common.metrics import classification
+from ..metrics import classification
 from .features import Rows
 
 FOLDS, ITERATIONS = 5, 50

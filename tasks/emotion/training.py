@@ -15,9 +15,9 @@ from nnlite import Batch, History, NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_int
 
-from ..common import plots, progress
-from ..common.model import keep_on_interrupt
-from ..common.report import Report, table
+from .. import plots, progress
+from ..model import keep_on_interrupt
+from ..report import Report, table
 from . import features as featuring
 from . import scorer
 from .data import Data, is_pickle, read

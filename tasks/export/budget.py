@@ -7,7 +7,7 @@ from typing import Any
 
 from nnlite import Layer
 
-from ..common.model import TaskModel
+from ..model import TaskModel
 from .layers import Shape, add_network, input_shape, obstacles
 from .pipelines import PIPELINES
 from .plan import Plan

@@ -11,7 +11,7 @@ import numpy as np
 from nnlite import Sigmoid, dsp
 from nnlite.arrays import Array
 
-from ..common.metrics import runs
+from ..metrics import runs
 from .layers import add_network
 from .plan import Plan, literal
 

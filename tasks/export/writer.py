@@ -15,11 +15,11 @@ from nnlite import Layer, NnliteError, tasks
 from nnlite.arrays import Array
 from nnlite.files import PathLike
 
-from ..common import progress
-from ..common.folder import write_together
-from ..common.model import TaskModel
-from ..common.report import Report, fields
-from ..common.report import table as text_table
+from .. import progress
+from ..files.folder import write_together
+from ..model import TaskModel
+from ..report import Report, fields
+from ..report import table as text_table
 from .budget import costs, make_plan
 from .layers import Shape, input_shape, with_rounded_weights
 from .pipelines import PIPELINES, Events

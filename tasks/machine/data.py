@@ -13,11 +13,11 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.files import PathLike
 
-from ..common import progress
-from ..common.audio import Recording, find_audio
-from ..common.labels import REVIEWED, Span, find_labels, read_labels
-from ..common.sources import Signal
-from ..common.text import key
+from .. import progress
+from ..files.audio import Recording, find_audio
+from ..files.labels import REVIEWED, Span, find_labels, read_labels
+from ..files.sources import Signal
+from ..files.text import key
 from .features import DEAD, MAGNITUDE, Features
 from .states import UNKNOWN, named_state
 

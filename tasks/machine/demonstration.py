@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from ..common import progress
-from ..common.clock import Clock
-from ..common.report import Report
+from .. import progress
+from ..files.clock import Clock
+from ..report import Report
 from . import figures
 from .evaluation import evaluate, timelines
 from .hours import Hours

@@ -11,12 +11,12 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common import plots
-from ..common.batch import in_order
-from ..common.labels import Span
-from ..common.metrics import classification, classification_text, headline, ratio
-from ..common.report import Report
-from ..common.text import key
+from .. import plots
+from ..files.labels import Span
+from ..files.text import key
+from ..metrics import classification, classification_text, headline, ratio
+from ..parallel import in_order
+from ..report import Report
 from .baselines import by_loudness, by_majority
 from .data import Data, Labelled, read_data
 from .hours import gate_text

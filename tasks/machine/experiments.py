@@ -14,10 +14,10 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..common import progress
-from ..common.batch import in_order
-from ..common.metrics import ratio
-from ..common.report import Report, fields, table
+from .. import progress
+from ..metrics import ratio
+from ..parallel import in_order
+from ..report import Report, fields, table
 from . import figures
 from .batches import in_turn
 from .data import Data, Labelled, Piece, read_data, split

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..common import plots
-from ..common.labels import Span
+from .. import plots
+from ..files.labels import Span
 from .states import UNKNOWN
 
 if TYPE_CHECKING:

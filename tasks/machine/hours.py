@@ -14,13 +14,13 @@ from nnlite import NnliteError
 from nnlite.errors import check_real
 from nnlite.files import PathLike
 
-from ..common.audio import Recording, find_audio
-from ..common.batch import each_file
-from ..common.clock import SLACK, Clock, stamp
-from ..common.labels import Span
-from ..common.metrics import ratio
-from ..common.report import Report, Row, table
-from ..common.sources import Source
+from ..files.audio import Recording, find_audio
+from ..files.clock import SLACK, Clock, stamp
+from ..files.labels import Span
+from ..files.sources import Source
+from ..metrics import ratio
+from ..parallel import each_file
+from ..report import Report, Row, table
 from . import figures
 from .model import MAX_SMOOTH, Model
 from .smoothing import Window

@@ -11,10 +11,10 @@ from nnlite import Layer, NnliteError, Softmax
 from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_int, check_real
 
-from ..common import progress
-from ..common.labels import Span
-from ..common.model import TaskModel
-from ..common.sources import Signal, Source
+from .. import progress
+from ..files.labels import Span
+from ..files.sources import Signal, Source
+from ..model import TaskModel
 from .features import CROSSINGS, DEAD, MAGNITUDE, Features
 from .gate import MARGIN, Gate
 from .smoothing import Window, stretches

@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..common.labels import Span
+from ..files.labels import Span
 from .states import UNKNOWN
 
 LAG = 3  # a label is final this many times `smooth` later

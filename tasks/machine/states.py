@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from nnlite import NnliteError
 
-from ..common.report import one_line
-from ..common.text import key
+from ..files.text import key
+from ..report import one_line
 
 STATES = ("working", "idle", "stopped")
 UNKNOWN = "unknown"  # digital silence: both a label and a state

@@ -11,10 +11,10 @@ from nnlite.arrays import Array
 from nnlite.errors import check_int, check_real
 from nnlite.files import PathLike
 
-from ..common.audio import write_wav
-from ..common.labels import Span, audacity_line
-from ..common.report import write_text
-from ..common.sources import Signal
+from ..files.audio import write_wav
+from ..files.labels import Span, audacity_line
+from ..files.sources import Signal
+from ..report import write_text
 from .data import Labelled
 from .states import STATES
 

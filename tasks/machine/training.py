@@ -14,11 +14,11 @@ from nnlite import Batch, History, NnliteError, Sequential
 from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_int
 
-from ..common import plots, progress
-from ..common.command import names
-from ..common.metrics import classification, ratio
-from ..common.model import keep_on_interrupt
-from ..common.report import Report, table
+from .. import plots, progress
+from ..cli.options import names
+from ..metrics import classification, ratio
+from ..model import keep_on_interrupt
+from ..report import Report, table
 from .baselines import fit_baselines
 from .batches import BATCH, at_random, in_turn, windows_of
 from .data import GAP, Data, Labelled, Piece, read_data, read_pieces, split

@@ -10,7 +10,7 @@ import numpy as np
 from nnlite import dsp
 from nnlite.arrays import Array
 
-from ..common.metrics import ratio, wilson
+from ..metrics import ratio, wilson
 
 
 def energy(z: Array) -> Array:

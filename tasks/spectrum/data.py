@@ -17,9 +17,9 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_real
 from nnlite.files import PathLike
 
-from ..common.batch import find_files, stop_if_abandoned
-from ..common.live import until_interrupt
-from ..common.text import unreadable
+from ..files.live import until_interrupt
+from ..files.text import unreadable
+from ..parallel import find_files, stop_if_abandoned
 from . import sigmf
 from .channel import SCALES
 from .model import CHUNK
@@ -167,7 +167,7 @@ class Capture:
     def labels(self) -> list[tuple[int, int]]:
         """The occupied stretches as (first, end) samples, from a label file beside the capture,
         in seconds, or else from its SigMF annotations."""
-        from ..common.labels import find_labels, read_labels
+        from ..files.labels import find_labels, read_labels
 
         if self.count is not None and self.array is None:
             if file := find_labels([self.path])[self.path]:

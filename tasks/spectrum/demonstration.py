@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..common.metrics import matched_events
-from ..common.report import Report
+from ..metrics import matched_events
+from ..report import Report
 from .data import Capture
 from .evaluation import evaluate
 from .prediction import predict

@@ -11,8 +11,8 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..common import metrics
-from ..common.report import Report, table
+from .. import metrics
+from ..report import Report, table
 from . import baselines, figures
 from .data import Capture, Source, coverage, sources
 from .model import CHUNK, Model

@@ -12,9 +12,9 @@ import numpy as np
 from nnlite import NnliteError, dsp
 from nnlite.training import progress_bar
 
-from ..common import progress
-from ..common.batch import in_order
-from ..common.report import Report, fields, table
+from .. import progress
+from ..parallel import in_order
+from ..report import Report, fields, table
 from . import figures, sneg
 from .baselines import shown
 from .comparisons import PF, Point, classical_points, equal_samples, network_point

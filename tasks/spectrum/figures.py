@@ -10,8 +10,8 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common import metrics, plots
-from ..common.report import Row
+from .. import metrics, plots
+from ..report import Row
 from .overview import BINS
 
 if TYPE_CHECKING:

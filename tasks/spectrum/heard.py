@@ -11,7 +11,7 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.training import progress_bar
 
-from ..common import progress
+from .. import progress
 from . import calibration, sneg
 from . import paper as recipe
 from .channel import Channel, spectra

@@ -11,7 +11,7 @@ from nnlite import Layer, NnliteError, dsp
 from nnlite.arrays import FLOAT32, Array, check_finite, shaped
 from nnlite.errors import check_int, check_real
 
-from ..common.model import TaskModel
+from ..model import TaskModel
 from . import calibration, features, sneg
 from .channel import Channel, spectra
 

@@ -11,7 +11,7 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common.batch import each_file
+from ..parallel import each_file
 from .channel import Channel
 from .data import Capture, Source, sources
 from .model import Model

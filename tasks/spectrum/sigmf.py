@@ -15,8 +15,8 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.errors import check_int, check_real
 
-from ..common.report import to_json, write_text
-from ..common.text import read_text
+from ..files.text import read_text
+from ..report import to_json, write_text
 
 SUFFIXES = (".sigmf-meta", ".sigmf-data", ".sigmf")
 GENERATOR = "nnlite"

@@ -9,8 +9,8 @@ import numpy as np
 from nnlite.arrays import Array
 from nnlite.files import PathLike, atomic
 
-from ..common.labels import audacity_line
-from ..common.report import write_text
+from ..files.labels import audacity_line
+from ..report import write_text
 from .simulator import MODULATIONS, Receiver, carrier, transmit
 
 RATE = 1_000_000

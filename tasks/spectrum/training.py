@@ -12,9 +12,9 @@ import nnlite
 from nnlite import LSTM, History, LastStep, Linear, NnliteError, ReLU, Sequential
 from nnlite.errors import check_int
 
-from ..common import plots, progress
-from ..common.model import keep_on_interrupt
-from ..common.report import Report, fields
+from .. import plots, progress
+from ..model import keep_on_interrupt
+from ..report import Report, fields
 from . import calibration, sneg
 from . import paper as recipe
 from .data import Capture, Source, sources

@@ -11,7 +11,7 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common import progress
+from .. import progress
 from .calibration import BURST_DB
 from .data import Capture
 from .features import DB, LEVEL, RISE, SHAPE, decision_level, gapless

@@ -9,8 +9,8 @@ import numpy as np
 from nnlite import Standardize, dsp
 from nnlite.arrays import Array
 
-from ..common.metrics import runs
-from ..common.sources import Source
+from ..files.sources import Source
+from ..metrics import runs
 
 RATE, LENGTH, HOP = 16_000, 400, 160
 

@@ -16,10 +16,10 @@ from nnlite import NnliteError
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
-from ..common.audio import Recording, find_audio
-from ..common.batch import each_file
-from ..common.labels import audacity_line
-from ..common.report import write_text
+from ..files.audio import Recording, find_audio
+from ..files.labels import audacity_line
+from ..parallel import each_file
+from ..report import write_text
 from . import baselines
 from .model import Model
 from .segmenter import covered, segment

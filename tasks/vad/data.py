@@ -14,12 +14,12 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
-from ..common import progress
-from ..common.audio import Recording, find_audio
-from ..common.labels import REVIEWED, Span, checked_spans, find_labels, read_labels
-from ..common.metrics import runs
-from ..common.sources import Signal, Source
-from ..common.text import key
+from .. import progress
+from ..files.audio import Recording, find_audio
+from ..files.labels import REVIEWED, Span, checked_spans, find_labels, read_labels
+from ..files.sources import Signal, Source
+from ..files.text import key
+from ..metrics import runs
 from .model import Model
 from .segmenter import covered
 

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from ..common import progress
-from ..common.labels import Span
-from ..common.report import Report
-from ..common.sources import Signal
+from .. import progress
+from ..files.labels import Span
+from ..files.sources import Signal
+from ..report import Report
 from . import figures
 from .evaluation import evaluate
 from .synthetic import synthesize

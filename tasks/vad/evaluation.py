@@ -11,9 +11,9 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..common import metrics
-from ..common.batch import in_order
-from ..common.report import Report, table
+from .. import metrics
+from ..parallel import in_order
+from ..report import Report, table
 from . import baselines, figures
 from .data import Data, Labelled, Piece, annotate, read_data
 from .model import Model

@@ -12,11 +12,11 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.files import PathLike
 
-from ..common import progress
-from ..common.audio import Recording, find_audio
-from ..common.batch import in_order
-from ..common.report import Report, table
-from ..common.sources import Signal
+from .. import progress
+from ..files.audio import Recording, find_audio
+from ..files.sources import Signal
+from ..parallel import in_order
+from ..report import Report, table
 from . import baselines, figures
 from .data import Data, Labelled, Piece, features, read_data, reviewed_parts, split
 from .model import Scorer

@@ -10,9 +10,9 @@ import numpy as np
 from nnlite import dsp
 from nnlite.arrays import Array
 
-from ..common import metrics, plots
-from ..common.labels import Span
-from ..common.sources import Source
+from .. import metrics, plots
+from ..files.labels import Span
+from ..files.sources import Source
 from .model import Model
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from nnlite import Layer, NnliteError, Sigmoid, dsp
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..common.audio import BLOCK, Resampler, check_rate, mono
-from ..common.labels import Span
-from ..common.model import TaskModel
-from ..common.sources import Signal, Source
+from ..files.audio import BLOCK, Resampler, check_rate, mono
+from ..files.labels import Span
+from ..files.sources import Signal, Source
+from ..model import TaskModel
 from .segmenter import Frames, Segmenter, Segmenting
 
 if TYPE_CHECKING:

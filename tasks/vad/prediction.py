@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..common.audio import Recording, find_audio
-from ..common.batch import each_file
-from ..common.labels import Span
+from ..files.audio import Recording, find_audio
+from ..files.labels import Span
+from ..parallel import each_file
 from .model import Model
 
 if TYPE_CHECKING:

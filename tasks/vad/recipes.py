@@ -12,7 +12,7 @@ import nnlite as nn
 from nnlite import dsp
 from nnlite.arrays import Array
 
-from ..common import progress
+from .. import progress
 from .augment import Crops, Variety
 from .data import Piece
 from .model import Model, Scorer

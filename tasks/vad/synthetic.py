@@ -9,7 +9,7 @@ import numpy as np
 from nnlite.arrays import Array
 from nnlite.errors import check_int, check_real
 
-from ..common.labels import Span
+from ..files.labels import Span
 from .data import Example
 
 if TYPE_CHECKING:

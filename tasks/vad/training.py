@@ -15,11 +15,11 @@ from nnlite.arrays import Array
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
-from ..common import metrics, progress
-from ..common.audio import Recording, find_audio
-from ..common.batch import in_order
-from ..common.model import keep_on_interrupt
-from ..common.report import Report
+from .. import metrics, progress
+from ..files.audio import Recording, find_audio
+from ..model import keep_on_interrupt
+from ..parallel import in_order
+from ..report import Report
 from . import recipes
 from .data import (
     MAX_HOURS,

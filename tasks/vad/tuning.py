@@ -10,7 +10,7 @@ import numpy as np
 
 from nnlite.arrays import Array
 
-from ..common import metrics
+from .. import metrics
 from .data import Piece
 from .segmenter import Segmenting, covered, segment
 

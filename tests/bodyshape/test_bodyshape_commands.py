@@ -9,12 +9,11 @@ import openpyxl
 import pytest
 
 from nnlite import NnliteError, tasks
-from nnlite.tasks import bodyshape
+from nnlite.tasks import bodyshape, plots
 from nnlite.tasks.bodyshape.data import People
 from nnlite.tasks.bodyshape.study import Choices, Study
 from nnlite.tasks.bodyshape.writing import write_table
-from nnlite.tasks.common import plots
-from nnlite.tasks.common.tables import read_table
+from nnlite.tasks.files.tables import read_table
 
 CUSTOMERS = """Name;WAIST;Type;Underbust;Bust
 =1+1;62,0;old;68,5;76,0

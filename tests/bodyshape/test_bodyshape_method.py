@@ -13,8 +13,8 @@ from nnlite.tasks.bodyshape import clusters, networks, training, variables
 from nnlite.tasks.bodyshape.data import People
 from nnlite.tasks.bodyshape.study import Choices, Study
 from nnlite.tasks.bodyshape.synthetic import CHOICES
-from nnlite.tasks.common.model import Interrupted
-from nnlite.tasks.common.tables import read_table
+from nnlite.tasks.files.tables import read_table
+from nnlite.tasks.model import Interrupted
 
 
 def study(data, **choices):

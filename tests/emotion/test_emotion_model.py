@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import nnlite
 from nnlite.tasks import emotion
-from nnlite.tasks.common.model import Interrupted
 from nnlite.tasks.emotion import HRGCN, Design, Dialogues, ngrams, scorer, training
+from nnlite.tasks.model import Interrupted
 
 SMALL = {"hidden": 4, "local_width": 3, "global_width": 5, "head_width": 4}
 

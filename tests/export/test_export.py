@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 import nnlite as nn
 from nnlite import tasks
 from nnlite.tasks import machine, vad
-from nnlite.tasks.common.audio import Recording
 from nnlite.tasks.export import export
 from nnlite.tasks.export.pipelines import PIPELINES
+from nnlite.tasks.files.audio import Recording
 
 pytestmark = pytest.mark.skipif(not shutil.which("make") or not shutil.which("cc"), reason="no cc")
 on_arm = pytest.mark.skipif(

@@ -8,9 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from nnlite import NnliteError, tasks
-from nnlite.tasks import machine
-from nnlite.tasks.common import plots
-from nnlite.tasks.common.audio import write_wav
+from nnlite.tasks import machine, plots
+from nnlite.tasks.files.audio import write_wav
 
 
 @pytest.fixture

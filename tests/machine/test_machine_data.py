@@ -3,12 +3,12 @@ import pytest
 
 from nnlite import NnliteError
 from nnlite.tasks import machine
-from nnlite.tasks.common.audio import Recording, write_wav
-from nnlite.tasks.common.model import Interrupted
-from nnlite.tasks.common.sources import Signal
+from nnlite.tasks.files.audio import Recording, write_wav
+from nnlite.tasks.files.sources import Signal
 from nnlite.tasks.machine import Labelled, training
 from nnlite.tasks.machine.data import Piece, read_data, split
 from nnlite.tasks.machine.states import assign
+from nnlite.tasks.model import Interrupted
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 80_000)
 

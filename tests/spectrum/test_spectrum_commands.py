@@ -10,7 +10,7 @@ import pytest
 
 from nnlite import tasks
 from nnlite.tasks import spectrum
-from nnlite.tasks.common.metrics import matched_events
+from nnlite.tasks.metrics import matched_events
 
 
 def times(records):

@@ -7,8 +7,8 @@ from scipy import stats
 import nnlite
 from nnlite import NnliteError, tasks
 from nnlite.tasks import spectrum
-from nnlite.tasks.common.metrics import wilson
-from nnlite.tasks.common.model import Interrupted
+from nnlite.tasks.metrics import wilson
+from nnlite.tasks.model import Interrupted
 from nnlite.tasks.spectrum import Receiver, calibration, simulate
 from nnlite.tasks.spectrum.features import decision_level
 from nnlite.tasks.spectrum.model import measure

@@ -4,7 +4,7 @@ import pytest
 
 from nnlite import tasks
 from nnlite.tasks import vad
-from nnlite.tasks.common.audio import write_wav
+from nnlite.tasks.files.audio import write_wav
 
 SAVED = Path(__file__).parents[1] / "data" / "format1" / "vad.npz"
 

@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from nnlite.tasks import vad
-from nnlite.tasks.common.labels import read_labels
+from nnlite.tasks.files.labels import read_labels
 
 
 def test_labels_json_and_csv_say_the_same(cli, model_file, barn, tmp_path):

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlite import NnliteError
 from nnlite.tasks import vad
-from nnlite.tasks.common.audio import Recording
+from nnlite.tasks.files.audio import Recording
 from nnlite.tasks.vad import recipes, synthetic
 from nnlite.tasks.vad.model import Scorer
 from nnlite.tasks.vad.segmenter import Segmenter, Segmenting, segment

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 import nnlite
 from nnlite import NnliteError, tasks
 from nnlite.tasks import vad
-from nnlite.tasks.common.audio import write_wav
+from nnlite.tasks.files.audio import write_wav
 from nnlite.tasks.vad import data, recipes, synthetic
 from nnlite.tasks.vad.tuning import score
 

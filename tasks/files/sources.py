@@ -12,8 +12,8 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
+from ..cli.options import option
 from .audio import BLOCK, PCM_FORMATS, check_rate, find_audio, mono, pcm_blocks, resampled
-from .command import option
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -7,8 +7,8 @@ import pytest
 from make_format1 import FOLDER
 
 from nnlite import NnliteError
-from nnlite.tasks.common import plots
-from nnlite.tasks.common.report import Report, csv_line
+from nnlite.tasks import plots
+from nnlite.tasks.report import Report, csv_line
 
 PREDICT = ("emotion", "predict", FOLDER / "emotion.npz")
 

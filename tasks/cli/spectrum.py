@@ -10,13 +10,13 @@ from typing import Any
 from nnlite import NnliteError
 
 from .. import spectrum
-from ..common.command import Records, Verb, given, option
-from ..common.output import protect
-from ..common.report import Row, one_line
-from . import sigmf
-from .channel import hertz
-from .data import FORMATS, Capture, sources
-from .prediction import Scan, predict
+from ..report import Row, one_line
+from ..spectrum import sigmf
+from ..spectrum.channel import hertz
+from ..spectrum.data import FORMATS, Capture, sources
+from ..spectrum.prediction import Scan, predict
+from .options import Records, Verb, given, option
+from .output import protect
 
 
 def _hertz(text: str) -> float:
@@ -123,7 +123,7 @@ def _predict(args: Namespace) -> Records:
         return f"{name}{row['start']:.6f}\t{row['end']:.6f}\t{row['label']}"
 
     def figure() -> Any:
-        from . import figures
+        from ..spectrum import figures
 
         return figures.scans(scans)
 

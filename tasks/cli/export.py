@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from nnlite import NnliteError
 
-from ..common.model import from_contents, read
-from ..common.output import show_report
-from .writer import c_name, export
+from ..export.writer import c_name, export
+from ..model import from_contents, read
+from .output import show_report
 
 
 def run(args: Namespace) -> int:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nnlite import NnliteError
 
-from .report import Row
+from ..report import Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

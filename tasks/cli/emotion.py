@@ -11,13 +11,13 @@ from typing import Any
 from nnlite import NnliteError
 
 from .. import emotion
-from ..common.command import ENCODING, Records, Verb, given, names, option
-from ..common.report import Row, cell
-from ..common.tables import find_tables
-from . import figures
-from .data import COLUMNS, SPLITS
-from .network import BASES, Design
-from .prediction import each_labelled
+from ..emotion import figures
+from ..emotion.data import COLUMNS, SPLITS
+from ..emotion.network import BASES, Design
+from ..emotion.prediction import each_labelled
+from ..files.tables import find_tables
+from ..report import Row, cell
+from .options import ENCODING, Records, Verb, given, names, option
 
 
 def turns(text: str) -> list[int]:

@@ -11,17 +11,17 @@ from typing import Any
 from nnlite import NnliteError
 from nnlite.tasks import vad
 
-from ..common import progress
-from ..common.audio import SUFFIXES, Recording
-from ..common.batch import each_file
-from ..common.clock import CLOCK_OPTIONS, Clock, stamp
-from ..common.command import ENCODING, MODEL, Records, Verb, flag, given, names, option
-from ..common.labels import Span, audacity_line
-from ..common.output import protect
-from ..common.report import Row, one_line
-from ..common.sources import INPUTS, PCM_OPTIONS, LiveInput, sources
-from .model import Model
-from .prediction import events_of
+from .. import progress
+from ..files.audio import SUFFIXES, Recording
+from ..files.clock import CLOCK_OPTIONS, Clock, stamp
+from ..files.labels import Span, audacity_line
+from ..files.sources import INPUTS, PCM_OPTIONS, LiveInput, sources
+from ..parallel import each_file
+from ..report import Row, one_line
+from ..vad.model import Model
+from ..vad.prediction import events_of
+from .options import ENCODING, MODEL, Records, Verb, flag, given, names, option
+from .output import protect
 
 DATA = "a folder of recordings, each with an Audacity, Raven or JSON label file beside it"
 COLUMNS = ["file", "start", "end", "label"]
@@ -119,7 +119,7 @@ def _file_rows(
     model: Model, paths: list[Path], clock: Clock, args: Namespace, records: Records
 ) -> Iterator[Row]:
     if args.clips:
-        from .clips import clip_path, clip_stems
+        from ..vad.clips import clip_path, clip_stems
 
         stems = clip_stems(paths)
     count = 0
@@ -130,7 +130,7 @@ def _file_rows(
         for start, end, _ in events if args.clips else ():
             Recording(path).save_clip(clip_path(args.clips, stems[path], start, end), start, end)
         if args.plot and records.figure is None:
-            from .figures import detection
+            from ..vad.figures import detection
 
             records.figure = partial(detection, model, Recording(path), events)
     progress.say(f"{count} event{'s' * (count != 1)}")

@@ -10,15 +10,15 @@ from typing import Any
 from nnlite import NnliteError
 
 from .. import machine
-from ..common.clock import CLOCK_OPTIONS, Clock
-from ..common.command import ENCODING, Records, Verb, flag, given, names, option
-from ..common.output import format_of
-from ..common.report import Row, cell
-from ..common.sources import INPUTS, PCM_OPTIONS, sources
-from ..common.text import number
-from .features import NAMES
-from .hours import Hours, readable
-from .states import STATES, UNKNOWN
+from ..files.clock import CLOCK_OPTIONS, Clock
+from ..files.sources import INPUTS, PCM_OPTIONS, sources
+from ..files.text import number
+from ..machine.features import NAMES
+from ..machine.hours import Hours, readable
+from ..machine.states import STATES, UNKNOWN
+from ..report import Row, cell
+from .options import ENCODING, Records, Verb, flag, given, names, option
+from .output import format_of
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 

@@ -18,12 +18,12 @@ import nnlite
 from nnlite import NnliteError
 from nnlite.errors import check_int
 
-from .common import plots, progress
-from .common.command import ABOUT, MODEL, Verb, add_options, flag, option, output, usual_options
-from .common.folder import check_folder
-from .common.model import TASKS, Interrupted, from_contents, load, read
-from .common.output import protect, show_records, show_report
-from .common.report import Report, fields, one_line
+from .. import plots, progress
+from ..files.folder import check_folder
+from ..model import TASKS, Interrupted, from_contents, load, read
+from ..report import Report, fields, one_line
+from .options import ABOUT, MODEL, Verb, add_options, flag, option, output, usual_options
+from .output import protect, show_records, show_report
 
 
 def shape(text: str) -> tuple[int, ...]:
@@ -79,7 +79,7 @@ def build_parser(first_word: str) -> Parser:
         verbs = add(commands, task, about, None).add_subparsers(metavar="VERB", required=True)
         if task != first_word:
             continue
-        for name, verb in import_module(f"nnlite.tasks.{task}.commands").VERBS.items():
+        for name, verb in import_module(f"nnlite.tasks.cli.{task}").VERBS.items():
             command = add(verbs, name, ABOUT[name], partial(run_verb, task, name, verb))
             command.set_defaults(to_folder=name == "reproduce", prepare=verb.prepare)
             add_options(command, usual_options(name, verb), verb.options)
@@ -97,7 +97,7 @@ def build_parser(first_word: str) -> Parser:
 
 def run_module(name: str, args: Namespace) -> int:
     """Run a command that has a package of its own."""
-    return import_module(f"nnlite.tasks.{name}.commands").run(args)
+    return import_module(f"nnlite.tasks.cli.{name}").run(args)
 
 
 def run_verb(task: str, name: str, verb: Verb, args: Namespace) -> int:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.common.clock import Clock, parse_time, stamp, time_in_name
+from nnlite.tasks.files.clock import Clock, parse_time, stamp, time_in_name
 
 MOMENT = datetime(2024, 5, 17, 20, 30)
 

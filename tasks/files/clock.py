@@ -17,8 +17,8 @@ from nnlite import NnliteError
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
-from . import progress
-from .command import option
+from .. import progress
+from ..cli.options import option
 
 PERIODS = {"hour": timedelta(hours=1), "day": timedelta(days=1)}
 #: Recorders start a file up to this long before or after the end of the one before.

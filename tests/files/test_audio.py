@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from nnlite import NnliteError
-from nnlite.tasks.common.audio import Recording
+from nnlite.tasks.files.audio import Recording
 
 SQUARE = np.tile([0.5, -0.5], 500)
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.common.labels import audacity_line, find_labels, read_labels
+from nnlite.tasks.files.labels import audacity_line, find_labels, read_labels
 
 EXPECTED = [(0.5, 1.25, "grunt"), (2, 3, "long squeal")]
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tSpecies\n"

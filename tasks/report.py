@@ -17,7 +17,7 @@ from nnlite import NnliteError
 from nnlite.files import PathLike, atomic
 
 from . import plots, progress
-from .folder import DATA, write_folder
+from .files.folder import DATA, write_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

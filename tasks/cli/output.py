@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from nnlite import NnliteError
 from nnlite.files import PathLike, atomic
 
-from . import plots, progress
-from .command import Records
-from .report import Report, csv_line, table, to_json
+from .. import plots, progress
+from ..report import Report, csv_line, table, to_json
+from .options import Records
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,7 +16,7 @@ from nnlite.dsp.signals import as_samples, full_scale
 from nnlite.errors import check_real
 from nnlite.files import PathLike, atomic
 
-from .batch import find_files, stop_if_abandoned
+from ..parallel import find_files, stop_if_abandoned
 from .live import until_interrupt
 from .text import unreadable
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from .report import one_line
+from ..report import one_line
 from .tables import parse_table
 from .text import key, number, read_text
 

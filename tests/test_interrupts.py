@@ -12,9 +12,9 @@ from make_format1 import FOLDER
 import nnlite
 from nnlite import NnliteError, tasks
 from nnlite.tasks import spectrum, vad
-from nnlite.tasks.common.audio import Recording, write_wav
-from nnlite.tasks.common.batch import in_order
-from nnlite.tasks.common.live import until_interrupt
+from nnlite.tasks.files.audio import Recording, write_wav
+from nnlite.tasks.files.live import until_interrupt
+from nnlite.tasks.parallel import in_order
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.common import tables
-from nnlite.tasks.common.tables import parse_table, read_table
+from nnlite.tasks.files import tables
+from nnlite.tasks.files.tables import parse_table, read_table
 
 
 def parse(text):

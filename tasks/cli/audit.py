@@ -8,8 +8,8 @@ import numpy as np
 
 from nnlite import kernels
 
-from ..common.report import table, to_json
-from . import audit
+from ..audit import audit
+from ..report import table, to_json
 
 
 def run(args: Namespace) -> int:

@@ -10,18 +10,17 @@ from typing import Any
 
 from nnlite import NnliteError
 
-from .. import bodyshape
-from ..common import progress
-from ..common.batch import each_file
-from ..common.command import ENCODING, Records, Verb, flag, given, names, option, output
-from ..common.folder import check_folder
-from ..common.model import keep_on_interrupt
-from ..common.output import protect
-from ..common.report import Row
-from ..common.tables import find_tables
-from . import figures
-from .prediction import typed
-from .writing import with_types, write_table
+from .. import bodyshape, progress
+from ..bodyshape import figures
+from ..bodyshape.prediction import typed
+from ..bodyshape.writing import with_types, write_table
+from ..files.folder import check_folder
+from ..files.tables import find_tables
+from ..model import keep_on_interrupt
+from ..parallel import each_file
+from ..report import Row
+from .options import ENCODING, Records, Verb, flag, given, names, option, output
+from .output import protect
 
 PICTURES = ("types.png", "dendrogram.png", "confusion.png", "training.png")  # of the report
 DATA = "a CSV, TSV or xlsx table with a row for each person"

@@ -1,0 +1,1 @@
+"""Users' files to arrays, and safe outputs. Nothing here knows of a model."""

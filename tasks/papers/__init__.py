@@ -1,0 +1,1 @@
+"""Each paper's recipe to the letter, its baselines and its experiments."""
