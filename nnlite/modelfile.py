@@ -21,7 +21,7 @@ from .layer import Layer
 from .recurrent import GRU
 from .sequential import Sequential
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**31
 HEADER, WEIGHTS, EXTRAS = "nnlite.json", "net/", "data/"
 GRU_RESET = "after the recurrent product"
@@ -35,6 +35,7 @@ class Contents(NamedTuple):
     task: str | None
     settings: dict[str, Any]
     arrays: dict[str, Array]
+    format: int = FORMAT
 
 
 def save(
@@ -113,7 +114,8 @@ def read(path: PathLike, layers: Layers | Callable[[str | None], Layers] = ()) -
         further = layers(header["task"]) if callable(layers) else layers
         net = _build(header["net"], {kind.__name__: kind for kind in (*public, *further)})
         net.load_state_dict(_under(WEIGHTS, entries))
-        return Contents(net, header["task"], dict(header["settings"]), _under(EXTRAS, entries))
+        settings, arrays = dict(header["settings"]), _under(EXTRAS, entries)
+        return Contents(net, header["task"], settings, arrays, header["format"])
 
 
 def _under(prefix: str, entries: Mapping[str, Array]) -> dict[str, Array]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, ClassVar
 
 from nnlite import Layer, NnliteError, modelfile
@@ -32,13 +34,27 @@ class TaskModel:
     task: ClassVar[str]
     #: The task's own layer classes, which its model files may name.
     layers: ClassVar[tuple[type[Layer], ...]] = ()
+    #: The labels that the model can give.
+    classes: list[str]
     #: What `train` found and did. A loaded model has none.
     report: Report | None = None
 
     def __init__(
         self, net: Layer, settings: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
     ) -> None:
-        self.net, self.settings, self.arrays = net, dict(settings), dict(arrays or {})
+        self.net = net
+        self.settings = dict(settings)
+        self.arrays = dict(arrays or {})
+
+    @classmethod
+    def check(cls, model: object) -> None:
+        """Refuse an argument `model` that is no model of this task."""
+        if not isinstance(model, cls):
+            got = f"a {model.task} model" if isinstance(model, TaskModel) else type(model).__name__
+            raise NnliteError(
+                f"{cls.task}: model must be what {cls.task}.train or nnlite.tasks.load gives; "
+                f"got {got}"
+            )
 
     def save(self, path: PathLike) -> None:
         """Write the model to one .npz file, atomically. `nnlite.tasks.load` reads it."""
@@ -52,30 +68,39 @@ class TaskModel:
         return f"{fields(self.describe())}\n{self.net!r}"
 
 
+def paper_of(task: str) -> ModuleType:
+    """The module with the recipe and the experiments of a task's paper.
+
+    The papers are built on the tasks, so a task reaches its paper only here, and by name.
+    """
+    return import_module(f"nnlite.tasks.papers.{task}")
+
+
 def _model_class(task: str | None) -> type[TaskModel]:
     if task not in TASKS:
         return TaskModel
     return import_module(f"nnlite.tasks.{task}.model").Model
 
 
-def read(path: PathLike) -> modelfile.Contents:
-    """Read a model file, which may use its task's own layers."""
-    return modelfile.read(path, lambda task: _model_class(task).layers)
-
-
-def from_contents(path: PathLike, contents: modelfile.Contents) -> Any:
-    """The task's model that a file read from `path` holds."""
+def load_any(path: PathLike) -> TaskModel | Layer:
+    """Open a model file: a task's model, or a bare network."""
+    contents = modelfile.read(path, lambda task: _model_class(task).layers)
+    if contents.task is None:
+        return contents.net
     with modelfile.damage_named(path):
-        if contents.task is None:
-            raise NnliteError("it holds a bare network, not a task's model; use nnlite.load")
         if contents.task not in TASKS:
             raise NnliteError(f"its task, {contents.task!r}, is unknown here; upgrade nnlite")
+        migration = f"nnlite.tasks.{contents.task}.format1"
+        if contents.format == 1 and find_spec(migration):
+            contents = import_module(migration).upgrade(contents)
         return _model_class(contents.task)(contents.net, contents.settings, contents.arrays)
 
 
 def load(path: PathLike, task: str | None = None) -> Any:
     """Open any task's model. With `task`, another task's model is refused."""
-    model = from_contents(path, read(path))
+    model = load_any(path)
+    if isinstance(model, Layer):
+        raise NnliteError(f"{path}: it holds a bare network, not a task's model; use nnlite.load")
     if task not in (None, model.task):
         raise NnliteError(
             f"{path}: this model is for {model.task}, not {task}; use it with `nnlite {model.task}`"
@@ -84,17 +109,27 @@ def load(path: PathLike, task: str | None = None) -> Any:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped the training. `model` is the best so far."""
+    """Ctrl-C stopped the training. `model` is what there was, and `weights` says what it holds."""
 
-    def __init__(self, model: TaskModel) -> None:
+    def __init__(self, model: TaskModel, weights: str) -> None:
         super().__init__()
         self.model = model
+        self.weights = weights
+
+
+LATEST_WEIGHTS = "the latest weights"
+BEST_WEIGHTS = "the weights of its best finished epoch, or the latest if none was finished"
 
 
 @contextmanager
-def keep_on_interrupt(model: Callable[[], TaskModel]) -> Iterator[None]:
-    """Around training: turn Ctrl-C into `Interrupted`, carrying `model()`, which must be quick."""
+def keep_on_interrupt(
+    model: Callable[[], TaskModel], weights: str = LATEST_WEIGHTS
+) -> Iterator[None]:
+    """Around training: turn Ctrl-C into `Interrupted`, carrying `model()`, which must be quick.
+
+    Give `BEST_WEIGHTS` where `nnlite.train` has validation data, as it then restores the best.
+    """
     try:
         yield
     except KeyboardInterrupt:
-        raise Interrupted(model()) from None
+        raise Interrupted(model(), weights) from None

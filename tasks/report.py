@@ -7,7 +7,7 @@ import io
 import json
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 Figures = Mapping[str, Callable[[], "Figure"]]
+LISTED = 20  # the most items of a list that `fields` shows
+DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
 class Report(dict[str, Any]):
@@ -63,6 +65,78 @@ class Report(dict[str, Any]):
         write_folder(folder, text, files)
 
 
+class Predictions:
+    """What every task's `predict` gives. It prints as text, and iterates over its records.
+
+    A subclass sets `columns`, and defines `records` and `plot`.
+    """
+
+    #: The names of a record's values that a table or a CSV file shows.
+    columns: Sequence[str] = ()
+    #: The input is still arriving, so reading the records waits for each.
+    live = False
+
+    def records(self) -> Iterator[Row]:
+        """Each finding as a dict of JSON values."""
+        raise NotImplementedError
+
+    def plot(self) -> Figure:
+        """A picture of the findings, as a matplotlib Figure."""
+        raise NotImplementedError
+
+    def rows(self) -> Iterator[Row]:
+        """The records as a CSV file holds them: just the `columns`."""
+        for record in self.records():
+            yield {name: record.get(name) for name in self.columns}
+
+    def lines(self) -> Iterator[str]:
+        """The records as text for people; by default, as one table."""
+        rows = list(self.rows())
+        if rows:
+            yield table(rows)
+
+    def summary(self) -> str:
+        """Any text that follows the `lines` on the screen."""
+        return ""
+
+    def formatted(self, kind: str) -> Iterator[str]:
+        """The lines of a file of that kind: "json", "csv", "tsv" or "text"."""
+        if kind == "text":
+            yield from self.lines()
+        elif kind == "json" and self.live:
+            yield from map(to_json, self.records())
+        elif kind == "json":
+            yield "[" + ",\n ".join(map(to_json, self.records())) + "]"
+        else:
+            yield csv_line(self.columns, DELIMITERS[kind])
+            for row in self.rows():
+                yield csv_line(row.values(), DELIMITERS[kind])
+
+    def save(self, path: PathLike, kind: str | None = None) -> None:
+        """Write the records. By default the name's ending sets the `kind`, as for `formatted`."""
+        lines = self.formatted(kind or kind_by_name(path))
+        write_text(path, "".join(f"{line}\n" for line in lines))
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.records()
+
+    def __repr__(self) -> str:
+        if self.live:
+            return "Predictions of a live input; iterate over them"
+        return "\n".join([*self.lines(), self.summary()]).rstrip()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+
+def kind_by_name(path: PathLike) -> str:
+    """The kind of file that a name asks for: "json", "csv", "tsv", or else "text"."""
+    ending = Path(path).suffix.lower().removeprefix(".")
+    if ending in ("xlsx", "xls", "ods"):
+        raise NnliteError(f"{path}: this task writes no spreadsheet; name a .csv file")
+    return ending if ending in ("json", *DELIMITERS) else "text"
+
+
 def plain(value: Any) -> Any:
     """`value` as JSON values: lists for arrays, and None for NaN."""
     if isinstance(value, np.generic | np.ndarray):
@@ -100,26 +174,25 @@ def cell(value: Any, digits: int = 3) -> str:
     return "-" if value is None else one_line(str(value))
 
 
+def _width(text: str) -> int:
+    """How many columns of a terminal the text takes; a Chinese character takes two."""
+    wide = [c for c in text if unicodedata.east_asian_width(c) in "WF"]
+    return len(text) + len(wide)
+
+
 def table(rows: Sequence[Row], digits: int = 3) -> str:
-    """Rows as an aligned Markdown table, with their keys as the heading."""
-    names = list({name: None for row in rows for name in row})
-    lines = [[cell(name) for name in names]]
-    lines += [[cell(row.get(name), digits).replace("|", "\\|") for name in names] for row in rows]
-
-    def width(text: str) -> int:
-        return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
-
-    widths = [max(width(line[i]) for line in lines) for i in range(len(names))]
-    left = [any(isinstance(row.get(name), str) for row in rows) for name in names]
-    lines.insert(1, ["-" * size for size in widths])
-    return "\n".join(
-        "".join(
-            f"| {text}{' ' * (size - width(text))} " if text_column
-            else f"| {' ' * (size - width(text))}{text} "
-            for text, size, text_column in zip(line, widths, left, strict=True)
-        ) + "|"
-        for line in lines
-    )  # fmt: skip
+    """Rows as a Markdown table, with their keys as the heading. Numbers stand to the right."""
+    columns = []
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row.get(name) for row in rows]
+        texts = [cell(value, digits).replace("|", "\\|") for value in [name, *values]]
+        width = max(map(_width, texts))
+        if any(isinstance(value, str) for value in values):
+            texts = [text + " " * (width - _width(text)) for text in texts]
+        else:
+            texts = [" " * (width - _width(text)) + text for text in texts]
+        columns.append([texts[0], "-" * width, *texts[1:]])
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
 def fields(values: Row, indent: str = "") -> str:
@@ -130,9 +203,10 @@ def fields(values: Row, indent: str = "") -> str:
             lines += [f"{indent}{cell(name)}:", fields(value, indent + "  ")]
             continue
         items = value if isinstance(value, list) else [value]
-        shown = [f"{item:g}" if isinstance(item, float) else cell(item) for item in items[:20]]
-        more = f", ... ({len(items)} in all)" * (len(items) > 20)
-        lines.append(f"{indent}{cell(name)}: {', '.join(shown)}{more}")
+        shown = [f"{item:g}" if isinstance(item, float) else cell(item) for item in items[:LISTED]]
+        if len(items) > LISTED:
+            shown.append(f"... ({len(items)} in all)")
+        lines.append(f"{indent}{cell(name)}: {', '.join(shown)}")
     return "\n".join(lines)
 
 

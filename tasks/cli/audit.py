@@ -10,6 +10,9 @@ from nnlite import kernels
 
 from ..audit import audit
 from ..report import table, to_json
+from .options import option
+
+OPTIONS = [option("--seed", type=int, metavar="N", help="for the inputs; default: fresh ones")]
 
 
 def run(args: Namespace) -> int:

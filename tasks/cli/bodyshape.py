@@ -19,7 +19,8 @@ from ..files.tables import find_tables
 from ..model import keep_on_interrupt
 from ..parallel import each_file
 from ..report import Row
-from .options import ENCODING, Records, Verb, flag, given, names, option, output
+from .legacy import Records, Verb, given
+from .options import ENCODING, flag, names, option, output
 from .output import protect
 
 PICTURES = ("types.png", "dendrogram.png", "confusion.png", "training.png")  # of the report
@@ -54,7 +55,7 @@ def _train(args: Namespace) -> Any:
     target = Path(args.output)
     folder = Path(args.report or target.with_name(f"{target.stem}-report"))
     device = target.exists() and not target.is_file()  # nothing belongs beside /dev/null
-    if wanted := not args.no_report and bool(args.report or not device):
+    if wanted := not args.skip and bool(args.report or not device):
         protect(folder, [], folder=True)
         check_folder(folder, filter(None, [args.data, target, args.plot]), PICTURES)
     model = bodyshape.train(args.data, **given(args, "paper", "seed", *CHOSEN))
@@ -102,7 +103,7 @@ REPORT = [
     option(
         "--report", metavar="FOLDER", help="for the report and its plots; default: MODEL-report"
     ),
-    flag("--no-report", "print the report, and write no folder"),
+    option("--no-report", dest="skip", action="store_true", help="write no folder"),
 ]
 OWN_ROWS = output("FILE", "write your rows with their types: .csv, .tsv or .xlsx; or .json", False)
 VERBS = {

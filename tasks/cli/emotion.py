@@ -17,7 +17,8 @@ from ..emotion.network import BASES, Design
 from ..emotion.prediction import each_labelled
 from ..files.tables import find_tables
 from ..report import Row, cell
-from .options import ENCODING, Records, Verb, given, names, option
+from .legacy import Records, Verb, given
+from .options import ENCODING, names, option
 
 
 def turns(text: str) -> list[int]:

@@ -1,21 +1,39 @@
-"""The `export` command."""
+"""`nnlite export`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from nnlite import NnliteError
+from nnlite.errors import check_int
 
 from ..export.writer import c_name, export
-from ..model import from_contents, read
+from ..model import load_any
+from .options import MODEL, flag, option, output
 from .output import show_report
+
+
+def shape(text: str) -> tuple[int, ...]:
+    """The type of --shape."""
+    return tuple(check_int("nnlite", "--shape", int(size), 1, 10**4) for size in text.split(",", 2))
+
+
+OPTIONS = [
+    MODEL,
+    output("FOLDER", "where to write the C, its Makefile and its self-test"),
+    option("--name", help="begins every public name in the C; default: from the model file's"),
+    flag("--int8", "store the weights in 8 bits, which takes a quarter of the flash"),
+    option("--data", type=Path, help="labelled data on which to show what --int8 loses"),
+    option("--shape", type=shape, metavar="A,B", help="of a step, if the layers leave it open"),
+]
 
 
 def run(args: Namespace) -> int:
     """Export a model file."""
-    contents = read(args.model)
-    model = from_contents(args.model, contents) if contents.task else contents.net
+    model = load_any(args.model)
     name = c_name(args.model.stem)[:60] if args.name is None else args.name
+    int8 = bool(args.int8)
     try:
-        report = export(model, args.output, name, int8=args.int8, data=args.data, shape=args.shape)
+        report = export(model, args.output, name, int8=int8, data=args.data, shape=args.shape)
     except NnliteError as error:
         raise NnliteError(f"{args.model}: {error}") from None
     return show_report(report, args)

@@ -17,8 +17,9 @@ from ..machine.features import NAMES
 from ..machine.hours import Hours, readable
 from ..machine.states import STATES, UNKNOWN
 from ..report import Row, cell
-from .options import ENCODING, Records, Verb, flag, given, names, option
-from .output import format_of
+from .legacy import Records, Verb, given
+from .options import ENCODING, flag, names, option
+from .legacy import format_of
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 

@@ -1,23 +1,25 @@
-"""Delivering a command's result: text, JSON or CSV, a plot, and never over an input."""
+"""Delivering a command's result: text, JSON or CSV, and a plot."""
 
 from __future__ import annotations
 
 import os
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import nnlite
 from nnlite import NnliteError
-from nnlite.files import PathLike, atomic
+from nnlite.errors import check_int
+from nnlite.files import PathLike
 
 from .. import plots, progress
-from ..report import Report, csv_line, table, to_json
-from .options import Records
+from ..report import Predictions, Report, to_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+SOME_FAILED = 1  # an exit status
 
 # What a command may replace inside a folder that it reads: nothing that it could have read.
 OWN_KINDS = (".npz", *plots.FORMATS)
@@ -48,6 +50,26 @@ def protect(target: PathLike, inputs: Iterable[PathLike], folder: bool = False) 
         raise NnliteError(f"{path}: cannot write into {parent}; choose another place")
 
 
+def prepare(args: Namespace, to_folder: bool) -> None:
+    """Apply the options that every command has, and check the outputs before any work is done."""
+    progress.verbose = not args.quiet
+    check_int("nnlite", "--seed", args.seed or 0, 0)
+    if args.threads is not None:
+        nnlite.set_num_threads(check_int("nnlite", "--threads", args.threads, 1, 256))
+    inputs = []
+    for value in vars(args).values():
+        values = value if isinstance(value, list) else [value]
+        inputs += [each for each in values if isinstance(each, Path)]
+    target = getattr(args, "output", None)
+    if target:
+        protect(target, inputs, vars(args).pop("to_folder", to_folder))
+    if args.plot:
+        plots.check_path(args.plot)
+        protect(args.plot, inputs)
+    if target and args.plot and Path(target).resolve() == Path(args.plot).resolve():
+        raise NnliteError(f"{target}: -o and --plot name the same file; name two")
+
+
 def draw(figure: Callable[[], Figure] | None, path: str | None) -> None:
     """Save the plot, if one was asked for."""
     if path is None:
@@ -64,54 +86,29 @@ def draw(figure: Callable[[], Figure] | None, path: str | None) -> None:
 def show_report(report: Report, args: Namespace) -> int:
     """Print a report and draw its main figure. Returns the exit status."""
     try:
-        print(to_json(report, indent=1) if args.json else report.text, flush=True)
+        print(to_json(report, indent=1) if args.json else progress.respell(report.text), flush=True)
     finally:  # even if the reader, such as `head`, has had enough
         draw(report.plot if report.figures else None, args.plot)
     return 0
 
 
-def _lines(records: Records, kind: str) -> Iterator[str]:
-    if kind == ".json" and records.live:
-        yield from map(to_json, records.rows)
-    elif kind == ".json":
-        yield "[" + ",\n ".join(map(to_json, records.rows)) + "]"
-    elif mark := {".csv": ",", ".tsv": "\t"}.get(kind):
-        yield csv_line(records.columns, mark)
-        yield from (csv_line(map(row.get, records.columns), mark) for row in records.rows)
-    else:
-        if records.line:
-            yield from map(records.line, records.rows)
-        elif rows := [{name: row.get(name) for name in records.columns} for row in records.rows]:
-            yield table(rows)
-        if records.summary:
-            yield records.summary()
-
-
-def format_of(args: Namespace) -> str:
-    """What `predict` was asked to write: ".json", ".csv", ".tsv", or anything else for text."""
-    return ".json" if args.json else ".csv" if args.csv else Path(args.output or "").suffix.lower()
-
-
-def show_records(records: Records, args: Namespace) -> int:
+def show_predictions(found: Predictions, failures: list[NnliteError], args: Namespace) -> int:
     """Print or write predictions, then name the files that failed. Returns the exit status."""
-    kind = format_of(args)
-    if kind in (".xlsx", ".xls", ".ods") and not records.write:
-        raise NnliteError(f"{args.output}: this task writes no spreadsheet; name a .csv file")
-    if args.output:  # when all that there is to tell is failure, keep the earlier output
-        first = list(islice(rows := iter(records.rows), 1))
-        records.rows = chain(first, rows)
-    if args.output and records.failures and not first:
+    kind = None
+    if args.json or args.csv:
+        kind = "json" if args.json else "csv"
+    only_failures = bool(failures) and not any(found.records())
+    if not args.output:
+        for line in found.formatted(kind or "text"):
+            print(line, flush=found.live)
+    elif only_failures:
         progress.warn(f"{args.output}: not written, since files failed and the rest gave nothing")
-    elif args.output and records.write and kind != ".json":
-        records.write(Path(args.output))
-    elif args.output:
-        with atomic(args.output) as file:
-            for line in _lines(records, kind):
-                file.write(f"{line}\n".encode(errors="surrogateescape"))
     else:
-        for line in _lines(records, kind):
-            print(line, flush=records.live)
-    for failure in records.failures:
+        found.save(args.output, kind)
+    summary = "" if kind else found.summary()
+    if summary:
+        print(progress.respell(summary))
+    for failure in failures:
         progress.warn(str(failure))
-    draw(records.figure, args.plot)
-    return 1 if records.failures else 0
+    draw(None if only_failures else found.plot, args.plot)
+    return SOME_FAILED if failures else 0

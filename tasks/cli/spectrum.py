@@ -15,7 +15,8 @@ from ..spectrum import sigmf
 from ..spectrum.channel import hertz
 from ..spectrum.data import FORMATS, Capture, sources
 from ..spectrum.prediction import Scan, predict
-from .options import Records, Verb, given, option
+from .legacy import Records, Verb, given
+from .options import option
 from .output import protect
 
 

@@ -20,7 +20,8 @@ from ..parallel import each_file
 from ..report import Row, one_line
 from ..vad.model import Model
 from ..vad.prediction import events_of
-from .options import ENCODING, MODEL, Records, Verb, flag, given, names, option
+from .legacy import Records, Verb, given
+from .options import ENCODING, MODEL, flag, names, option
 from .output import protect
 
 DATA = "a folder of recordings, each with an Audacity, Raven or JSON label file beside it"
@@ -167,7 +168,7 @@ VERBS = {
         _predict,
         INPUTS,
         [
-            option(*MODEL[0], **MODEL[1], nargs="?"),
+            option(*MODEL.flags, **MODEL.settings, nargs="?"),
             option("--clips", metavar="FOLDER", help="cut each event out as a WAV file"),
             option(
                 "--review",

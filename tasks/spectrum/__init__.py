@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 __getattr__, __all__ = lazy_exports(
     __name__,
+    reproduce="experiments",
     Capture="data",
     predict="prediction",
     Scan="prediction",
