@@ -20,7 +20,7 @@ from ..model import keep_on_interrupt
 from ..parallel import each_file
 from ..report import Row
 from .legacy import Records, Verb, given
-from .options import ENCODING, flag, names, option, output
+from .options import ENCODING, names, option, output
 from .output import protect
 
 PICTURES = ("types.png", "dendrogram.png", "confusion.png", "training.png")  # of the report

@@ -17,9 +17,8 @@ from ..machine.features import NAMES
 from ..machine.hours import Hours, readable
 from ..machine.states import STATES, UNKNOWN
 from ..report import Row, cell
-from .legacy import Records, Verb, given
+from .legacy import Records, Verb, format_of, given
 from .options import ENCODING, flag, names, option
-from .legacy import format_of
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 

@@ -15,4 +15,6 @@ if TYPE_CHECKING:
     from .synthetic import synthesize as synthesize
     from .training import train as train
 
-__getattr__, __all__ = lazy_exports(__name__, reproduce="experiments", predict="prediction", review="clips", Example="data")
+__getattr__, __all__ = lazy_exports(
+    __name__, reproduce="experiments", predict="prediction", review="clips", Example="data"
+)

@@ -64,7 +64,7 @@ def test_transposed_weights_round_trip(path):
         ({"net/2.weight": np.zeros((8, 2))}, r"2\.weight must have shape \(2, 8\); got \(8, 2\)"),
         ({"net/2.weight": np.full((2, 8), np.nan)}, r"2\.weight has nan"),
         ({"net/2.weight": np.array([os.getcwd], object)}, "damaged"),
-        ({"header": {"format": 2}}, "newer nnlite"),
+        ({"header": {"format": 99}}, "newer nnlite"),
         ({"header": {"net": {"layer": "eval", "config": {}}}}, "uses the layer eval"),
         ({"header": {"net": 7}}, "damaged"),
     ],
