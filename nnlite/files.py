@@ -1,8 +1,9 @@
 """Writing a file so that a failure or a kill leaves the earlier one whole."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +14,10 @@ PathLike = str | os.PathLike[str]
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[BinaryIO]:
-    """Open a binary file that takes `path`'s place only once it is complete. Makes its folder."""
+    """Open a binary file that takes `path`'s place, and its mode, only once it is complete.
+
+    Its folder is made if need be.
+    """
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".nnlite-{os.urandom(6).hex()}.part")
     try:
@@ -25,6 +29,8 @@ def atomic(path: PathLike) -> Iterator[BinaryIO]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with open(scratch, "wb") as file:
+                with suppress(OSError):  # there is no earlier file, or the disk keeps no modes
+                    shutil.copymode(target, scratch)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

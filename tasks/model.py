@@ -13,6 +13,7 @@ from nnlite import Layer, NnliteError, modelfile
 from nnlite.arrays import Array
 from nnlite.files import PathLike
 
+from .files.outputs import check_output
 from .report import Report, fields
 
 TASKS = {
@@ -58,6 +59,7 @@ class TaskModel:
 
     def save(self, path: PathLike) -> None:
         """Write the model to one .npz file, atomically. `nnlite.tasks.load` reads it."""
+        check_output(path, "model")
         modelfile.save(path, self.net, self.task, self.settings, self.arrays)
 
     def describe(self) -> dict[str, Any]:

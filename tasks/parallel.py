@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nnlite import NnliteError, get_num_threads, set_num_threads, threads
-from nnlite.files import PathLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -95,35 +94,3 @@ def each_file(
             raise result
         else:
             failures.append(result)
-
-
-def find_files(
-    inputs: PathLike | Iterable[PathLike], suffixes: Sequence[str], kind: str
-) -> list[Path]:
-    """Files as they are named, and those with one of `suffixes` at any depth of a folder, sorted.
-
-    Hidden files and folders, such as .DS_Store and ._x.wav, are passed over.
-    """
-    found = []
-    for path in map(
-        Path, [inputs] if isinstance(inputs, str) or not isinstance(inputs, Iterable) else inputs
-    ):
-        if not path.is_dir():
-            found.append(path)
-            continue
-        inside = sorted(file for file in _walk(path, set()) if file.suffix.lower() in suffixes)
-        if not inside:
-            raise NnliteError(
-                f"{path}: it holds no {kind} ({', '.join(suffixes[:4])}, ...); check the path"
-            )
-        found += inside
-    return found
-
-
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Follows links to folders, each once."""
-    if folder.resolve() not in seen:
-        seen.add(folder.resolve())
-        for path in sorted(folder.iterdir()):
-            if not path.name.startswith((".", "__MACOSX")):
-                yield from _walk(path, seen) if path.is_dir() else [path]

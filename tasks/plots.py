@@ -10,13 +10,15 @@ import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
-from nnlite.files import PathLike, atomic
+from nnlite.files import PathLike
 from nnlite.plotting import MISSING as MISSING
 from nnlite.plotting import available as available
 from nnlite.plotting import figure as figure
 from nnlite.plotting import literal as literal
 from nnlite.plotting import render as render
 from nnlite.plotting import training_curves as training_curves
+
+from .files.outputs import open_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +36,7 @@ def check_path(path: PathLike) -> str:
 def save(fig: Figure, path: PathLike) -> None:
     """Write the figure atomically, in the format that the name gives."""
     image = render(fig, check_path(path))
-    with atomic(path) as file:
+    with open_output(path, "plot") as file:
         file.write(image)
 
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nnlite import NnliteError
-from nnlite.files import PathLike, atomic
+from nnlite.files import PathLike
 
 from . import plots, progress
 from .files.folder import DATA, write_folder
+from .files.outputs import csv_line, write_lines, write_log
+from .files.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,8 +114,12 @@ class Predictions:
 
     def save(self, path: PathLike, kind: str | None = None) -> None:
         """Write the records. By default the name's ending sets the `kind`, as for `formatted`."""
-        lines = self.formatted(kind or kind_by_name(path))
-        write_text(path, "".join(f"{line}\n" for line in lines))
+        kind = kind or kind_by_name(path)
+        lines = self.formatted(kind)
+        if self.live:
+            write_log(path, lines, header=next(lines) if kind in DELIMITERS else None)
+        else:
+            write_lines(path, lines)
 
     def __iter__(self) -> Iterator[Any]:
         return self.records()
@@ -153,17 +157,6 @@ def plain(value: Any) -> Any:
 def to_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON, in ASCII so that it survives any terminal."""
     return json.dumps(plain(value), indent=indent)
-
-
-def write_text(path: PathLike, text: str) -> None:
-    """Write UTF-8 text atomically."""
-    with atomic(path) as file:
-        file.write(text.encode(errors="surrogateescape"))
-
-
-def one_line(text: str) -> str:
-    """Users' text with its line breaks, tabs and control characters turned into spaces."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
 
 
 def cell(value: Any, digits: int = 3) -> str:
@@ -208,16 +201,3 @@ def fields(values: Row, indent: str = "") -> str:
             shown.append(f"... ({len(items)} in all)")
         lines.append(f"{indent}{cell(name)}: {', '.join(shown)}")
     return "\n".join(lines)
-
-
-def csv_line(values: Iterable[Any], delimiter: str = ",") -> str:
-    """One row of CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def safe(value: Any) -> Any:
-        if not (isinstance(value, str) and value.lstrip()[:1] in ("=", "+", "-", "@")):
-            return value
-        return value if not value.strip("+-0123456789.,eE ") else f"'{value}"
-
-    line = io.StringIO()
-    csv.writer(line, delimiter=delimiter).writerow(map(safe, plain(list(values))))
-    return line.getvalue()[:-2]

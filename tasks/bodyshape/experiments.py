@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import metrics, progress
+from ..files.text import one_line
 from ..parallel import in_order
-from ..report import Report, fields, one_line, table
+from ..report import Report, fields, table
 from . import figures, networks
 from .data import Data, People
 from .evaluation import nearest_centre

@@ -12,7 +12,8 @@ import numpy as np
 from nnlite import History
 
 from .. import plots
-from ..report import Report, Row, one_line, table
+from ..files.text import one_line
+from ..report import Report, Row, table
 from . import clusters, figures
 from .measures import needed
 

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from nnlite import NnliteError
-from nnlite.files import PathLike, atomic
+from nnlite.files import PathLike
 
+from ..files.outputs import csv_line, open_output
 from ..files.tables import Table
 from ..files.text import key
-from ..report import Row, csv_line, write_text
+from ..report import Row
 
 
 def with_types(tables: Sequence[Table], records: Sequence[Row]) -> Table:
@@ -51,7 +52,8 @@ def write_table(path: PathLike, table: Table) -> None:
     own = "," if (suffix, table.delimiter) == (".csv", "\t") else table.delimiter
     rows = [table.columns, *table.rows]
     text = "".join(csv_line(row, "\t" if suffix == ".tsv" else own) + "\n" for row in rows)
-    write_text(path, text if text.isascii() else f"\ufeff{text}")  # Excel needs the mark
+    with open_output(path) as file:  # Excel needs the byte-order mark
+        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def _write_sheet(path: PathLike, table: Table) -> None:
@@ -72,7 +74,7 @@ def _write_sheet(path: PathLike, table: Table) -> None:
         cell.data_type = "s"  # never a formula
         return cell
 
-    with atomic(path) as file:
+    with open_output(path) as file:
         try:
             for row in [table.columns, *table.rows]:
                 sheet.append(list(map(typed, row)))

@@ -15,13 +15,13 @@ from ..bodyshape import figures
 from ..bodyshape.prediction import typed
 from ..bodyshape.writing import with_types, write_table
 from ..files.folder import check_folder
+from ..files.outputs import check_output
 from ..files.tables import find_tables
 from ..model import keep_on_interrupt
 from ..parallel import each_file
 from ..report import Row
 from .legacy import Records, Verb, given
 from .options import ENCODING, names, option, output
-from .output import protect
 
 PICTURES = ("types.png", "dendrogram.png", "confusion.png", "training.png")  # of the report
 DATA = "a CSV, TSV or xlsx table with a row for each person"
@@ -56,7 +56,7 @@ def _train(args: Namespace) -> Any:
     folder = Path(args.report or target.with_name(f"{target.stem}-report"))
     device = target.exists() and not target.is_file()  # nothing belongs beside /dev/null
     if wanted := not args.skip and bool(args.report or not device):
-        protect(folder, [], folder=True)
+        check_output(folder, "folder")
         check_folder(folder, filter(None, [args.data, target, args.plot]), PICTURES)
     model = bodyshape.train(args.data, **given(args, "paper", "seed", *CHOSEN))
     if wanted and model.report:

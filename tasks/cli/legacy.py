@@ -6,12 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..files.recordings import find_audio
+from ..files.sources import LiveInput
 from ..report import Predictions, Row, kind_by_name
 from . import options
 
 
 def given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def sources(args: Namespace) -> list[Path] | LiveInput:
+    if args.inputs != [Path("-")]:
+        return find_audio(args.inputs)
+    return LiveInput(args.rate, args.format or "s16", args.channels or 1)
 
 
 def format_of(args: Namespace) -> str:

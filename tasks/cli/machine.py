@@ -10,15 +10,14 @@ from typing import Any
 from nnlite import NnliteError
 
 from .. import machine
-from ..files.clock import CLOCK_OPTIONS, Clock
-from ..files.sources import INPUTS, PCM_OPTIONS, sources
+from ..files.clock import Clock
 from ..files.text import number
 from ..machine.features import NAMES
 from ..machine.hours import Hours, readable
 from ..machine.states import STATES, UNKNOWN
 from ..report import Row, cell
-from .legacy import Records, Verb, format_of, given
-from .options import ENCODING, flag, names, option
+from .legacy import Records, Verb, format_of, given, sources
+from .options import CLOCK_OPTIONS, ENCODING, INPUTS, PCM_OPTIONS, flag, names, option
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 

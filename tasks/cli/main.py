@@ -14,8 +14,8 @@ import nnlite
 from nnlite import NnliteError
 
 from .. import progress
+from ..files.text import one_line
 from ..model import TASKS
-from ..report import one_line
 from .output import prepare
 from .parsing import choose, parse, respell
 from .verbs import run_task
@@ -38,7 +38,8 @@ def run(words: Sequence[str]) -> int:
     tool = import_module(f"{__package__}.{name}")
     progress.respell = partial(respell, tool.OPTIONS)
     args = parse(f"nnlite {name}", TOOLS[name], tool.OPTIONS, words[1:])
-    prepare(args, to_folder=True)
+    to_onnx = str(getattr(args, "output", "")).lower().endswith(".onnx")
+    prepare(args, "export" if to_onnx else "folder")
     return tool.run(args)
 
 

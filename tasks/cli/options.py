@@ -82,6 +82,34 @@ ABOUT = {
 MODEL = option("model", type=Path, metavar="MODEL", help="a .npz file that train wrote")
 ENCODING = option("--encoding", help="of text files, unless UTF-8, UTF-16, GB18030 or cp1252")
 PAPER = flag("--paper", "follow the paper's recipe to the letter, not our best")
+INPUTS = "recordings, folders of them, or - for raw PCM on standard input"
+CHANNEL = option("--channel", type=int, metavar="N", help="use only this one, counted from 1")
+PCM_OPTIONS = [
+    option("--rate", type=float, metavar="HZ", help="of standard input; default: the model's"),
+    option("--format", choices=("s16", "s32", "u8", "f32"), help="of standard input; default s16"),
+    option("--channels", type=int, metavar="N", help="of standard input; default 1"),
+]
+CLOCK_OPTIONS = [
+    option(
+        "--start",
+        metavar="TIME",
+        help="when the first recording began, as '2024-05-17 08:30' or 'now'; the others follow "
+        "it without a break. Default: from each file's name, as in 20240517_083000.wav",
+    ),
+    option("--per", choices=("hour", "day"), help="give totals for each, across the files"),
+    option("--timezone", metavar="ZONE", help="of the clock, as in Europe/Berlin"),
+]
+#: The fields of `files.labels.LabelOptions`.
+LABEL_OPTIONS = [
+    option("--labels", type=Path, metavar="PATH", help="a label file or folder outside DATA"),
+    option("--label-column", metavar="NAME", help="the column, or Praat tier, with the class"),
+    option("--start-column", metavar="NAME", help="the column with each label's start"),
+    option("--end-column", metavar="NAME", help="the column with each label's end"),
+    option("--duration-column", metavar="NAME", help="the column with each label's length"),
+    option("--file-column", metavar="NAME", help="the column with each label's recording"),
+    option("--time-unit", choices=("s", "ms", "min", "samples"), help="if no header says it"),
+    ENCODING,
+]
 EVERYWHERE = [
     option("--seed", type=int, metavar="N", help="for all random choices (default 0)"),
     option("--threads", type=int, metavar="N", help="default: the cores, up to 4"),

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import nnlite
 from nnlite import NnliteError
 from nnlite.errors import check_int
-from nnlite.files import PathLike
 
 from .. import plots, progress
+from ..files.outputs import check_output
 from ..report import Predictions, Report, to_json
 
 if TYPE_CHECKING:
@@ -21,37 +20,12 @@ if TYPE_CHECKING:
 
 SOME_FAILED = 1  # an exit status
 
-# What a command may replace inside a folder that it reads: nothing that it could have read.
-OWN_KINDS = (".npz", *plots.FORMATS)
 
+def prepare(args: Namespace, kind: str) -> None:
+    """Apply the options that every command has, and check the outputs before any work is done.
 
-def protect(target: PathLike, inputs: Iterable[PathLike], folder: bool = False) -> None:
-    """Refuse, before any work, an output that would replace an input or that cannot be written."""
-    path = Path(target)
-    if path.exists() and path.is_dir() != folder:
-        kinds = ("a file", "a folder") if folder else ("a folder", "a file")
-        raise NnliteError(f"{path}: this is {kinds[0]}, and the output is {kinds[1]}; name another")
-    for source in map(Path, inputs):
-        if folder or not (path.is_file() and source.exists()):
-            continue
-        inside = source.resolve() in path.resolve().parents and path.suffix.lower() not in OWN_KINDS
-        beside = path.resolve().parent == source.resolve().parent and path.name.startswith(
-            f"{source.stem}."
-        )
-        if inside or path.samefile(source):
-            raise NnliteError(f"{path}: writing there would replace an input; name another file")
-        if beside and path.suffix.lower() in (".txt", ".json", ".sigmf-meta", ".sigmf-data"):
-            raise NnliteError(
-                f"{path}: writing there would replace the labels of {source.name}; "
-                "name another file, or delete that one first"
-            )
-    parent = next(p for p in path.absolute().parents if p.exists())
-    if not path.exists() and not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise NnliteError(f"{path}: cannot write into {parent}; choose another place")
-
-
-def prepare(args: Namespace, to_folder: bool) -> None:
-    """Apply the options that every command has, and check the outputs before any work is done."""
+    `kind` is that of -o, for `check_output`, unless the command has set `args.output_kind`.
+    """
     progress.verbose = not args.quiet
     check_int("nnlite", "--seed", args.seed or 0, 0)
     if args.threads is not None:
@@ -61,11 +35,12 @@ def prepare(args: Namespace, to_folder: bool) -> None:
         values = value if isinstance(value, list) else [value]
         inputs += [each for each in values if isinstance(each, Path)]
     target = getattr(args, "output", None)
+    kind = vars(args).pop("output_kind", kind)
     if target:
-        protect(target, inputs, vars(args).pop("to_folder", to_folder))
+        check_output(target, kind, inputs)
     if args.plot:
         plots.check_path(args.plot)
-        protect(args.plot, inputs)
+        check_output(args.plot, "plot", inputs)
     if target and args.plot and Path(target).resolve() == Path(args.plot).resolve():
         raise NnliteError(f"{target}: -o and --plot name the same file; name two")
 

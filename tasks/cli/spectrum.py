@@ -10,14 +10,15 @@ from typing import Any
 from nnlite import NnliteError
 
 from .. import spectrum
-from ..report import Row, one_line
+from ..files.outputs import check_output
+from ..files.text import one_line
+from ..report import Row
 from ..spectrum import sigmf
 from ..spectrum.channel import hertz
 from ..spectrum.data import FORMATS, Capture, sources
 from ..spectrum.prediction import Scan, predict
 from .legacy import Records, Verb, given
 from .options import option
-from .output import protect
 
 
 def _hertz(text: str) -> float:
@@ -102,7 +103,7 @@ def _predict(args: Namespace) -> Records:
             )
         )
         if args.output:  # a SigMF description may name a data file that is no argument
-            protect(args.output, [scan.capture.layout.file for scan in scans])
+            check_output(args.output, "records", [scan.capture.layout.file for scan in scans])
         for scan in scans:
             yield from map(scan.record, scan.found)
 

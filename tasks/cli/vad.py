@@ -13,16 +13,17 @@ from nnlite.tasks import vad
 
 from .. import progress
 from ..files.audio import SUFFIXES, Recording
-from ..files.clock import CLOCK_OPTIONS, Clock, stamp
+from ..files.clock import Clock, stamp
 from ..files.labels import Span, audacity_line
-from ..files.sources import INPUTS, PCM_OPTIONS, LiveInput, sources
+from ..files.outputs import check_output
+from ..files.sources import LiveInput
+from ..files.text import one_line
 from ..parallel import each_file
-from ..report import Row, one_line
+from ..report import Row
 from ..vad.model import Model
 from ..vad.prediction import events_of
-from .legacy import Records, Verb, given
-from .options import ENCODING, MODEL, flag, names, option
-from .output import protect
+from .legacy import Records, Verb, given, sources
+from .options import CLOCK_OPTIONS, ENCODING, INPUTS, MODEL, PCM_OPTIONS, flag, names, option
 
 DATA = "a folder of recordings, each with an Audacity, Raven or JSON label file beside it"
 COLUMNS = ["file", "start", "end", "label"]
@@ -59,14 +60,14 @@ def _adjusted(args: Namespace) -> Model:
 def _before_predict(args: Namespace) -> None:
     """--clips and --review write folders, and the latter needs no model."""
     if args.clips:
-        protect(args.clips, [], folder=True)
+        check_output(args.clips, "folder")
     if args.review is None:
         if args.model is None:
             raise NnliteError("predict needs a MODEL and then an INPUT; see its --help")
         return
     if not args.output:
         raise NnliteError("--review needs -o FOLDER, for the clips")
-    args.to_folder = True
+    args.output_kind = "folder"
     if args.model and (args.model.is_dir() or args.model.suffix.lower() in SUFFIXES):
         args.model, args.inputs = None, [args.model, *args.inputs]
 

@@ -21,6 +21,7 @@ from .parsing import choose, parse, respell
 
 #: The options that say how to run and what to do with the result. All others go to the function.
 DELIVERY = ("output", "json", "csv", "plot", "quiet", "threads")
+OUTPUT_KINDS = {"train": "model", "reproduce": "folder"}
 
 
 def run_task(task: str, words: Sequence[str]) -> int:
@@ -36,7 +37,7 @@ def run_task(task: str, words: Sequence[str]) -> int:
     args = parse(f"nnlite {task} {name}", ABOUT[name], options, words[1:])
     if verb.prepare:
         verb.prepare(args)
-    prepare(args, to_folder=name == "reproduce")
+    prepare(args, OUTPUT_KINDS.get(name, "records"))
     if getattr(args, "model", None):
         args.model = load(args.model, task)
 

@@ -10,9 +10,9 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import FLOAT32, Array, check_finite, floats
 
+from ..files.outputs import csv_line, write_text
 from ..files.tables import cell_texts, class_name
 from ..files.text import key
-from ..report import csv_line, write_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -12,8 +12,9 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 
 from .. import plots, progress
+from ..files.text import one_line
 from ..metrics import classification, classification_text, headline
-from ..report import Report, one_line
+from ..report import Report
 from .data import Data
 from .dialogues import Dialogues
 from .features import Rows

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import plots
-from ..files.text import key
-from ..report import one_line
+from ..files.text import key, one_line
 from .dialogues import numbered
 from .graphs import LOCAL_RELATIONS
 from .model import Model, Record

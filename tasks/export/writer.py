@@ -16,7 +16,7 @@ from nnlite.arrays import Array
 from nnlite.files import PathLike
 
 from .. import progress
-from ..files.folder import write_together
+from ..files.outputs import write_together
 from ..model import TaskModel
 from ..report import Report, fields
 from ..report import table as text_table

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,7 @@ from nnlite.dsp.signals import as_samples, full_scale
 from nnlite.errors import check_real
 from nnlite.files import PathLike, atomic
 
-from ..parallel import find_files, stop_if_abandoned
+from ..parallel import stop_if_abandoned
 from .live import until_interrupt
 from .text import unreadable
 
@@ -34,11 +36,6 @@ BLOCK = 1 << 17  # samples, over all channels, that are read at a time
 def check_rate(owner: str, rate: float) -> float:
     """A sample rate in Hz, within the range that is supported."""
     return check_real(owner, "the sample rate in Hz", rate, 1000, 768_000)
-
-
-def find_audio(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
-    """The recordings that are named, or that lie at any depth in named folders."""
-    return find_files(inputs, SUFFIXES + NEED_CONVERTING, "audio")
 
 
 class Resampler:
@@ -63,11 +60,13 @@ class Resampler:
         return self._stream.resample_chunk(samples - offset, last) + offset
 
 
-def mono(owner: str, samples: ArrayLike, seen: int = 0) -> Array:
+def mono(owner: str, samples: ArrayLike, seen: int = 0, channel: int | None = None) -> Array:
     """(samples,) or (samples, channels), floats or integer PCM, as the channels' float32 mean."""
     array = full_scale(owner, samples)
     if array.ndim == 2 and 0 < len(array) <= 8 and array.shape[1] > 64:
         raise NnliteError(f"{owner}: samples must be (samples, channels); transpose {array.shape}")
+    if array.ndim == 2 and channel:
+        array = array[:, channel - 1]
     if array.ndim == 2 and array.shape[1]:
         channels = array.shape[1]
         array = array[:, 0] if channels == 1 else sum(array.T, np.float32(0)) / channels
@@ -84,8 +83,8 @@ def resampled(blocks: Iterable[Array], rate: float, target: float) -> Iterator[A
 class Recording:
     """An audio file. `seconds` is its length by the header, and once read, as it really is."""
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
+    def __init__(self, path: PathLike, channel: int | None = None) -> None:
+        self.path, self.channel = Path(path), channel
         with self._open() as file:
             self.rate: int = file.samplerate
             self.seconds: float = file.frames / self.rate
@@ -128,7 +127,7 @@ class Recording:
                     ) from None
                 if not len(block):
                     break
-                yield mono(str(self.path), block, seen)
+                yield mono(str(self.path), block, seen, self.channel)
                 seen += len(block)
         if not seen:
             raise NnliteError(
@@ -137,8 +136,23 @@ class Recording:
             )
         self.seconds = seen / self.rate
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells recordings apart whatever their names: a hash of pieces from all over the file."""
+        size = self.path.stat().st_size
+        digest = hashlib.sha256(str(size).encode())
+        with self.path.open("rb") as file:
+            for position in range(0, size, max(4096, size // 64)):
+                file.seek(position)
+                digest.update(file.read(4096))
+        return digest.hexdigest()[:16]
+
     def save_clip(self, path: PathLike, start: float, end: float) -> None:
-        """Write the stretch from `start` to `end` seconds as a WAV, in its rate and channels."""
+        samples, subtype = self.excerpt(start, end)
+        write_wav(path, samples, self.rate, subtype)
+
+    def excerpt(self, start: float, end: float) -> tuple[Array, str]:
+        """All channels from `start` to `end` seconds, and the WAV subtype that keeps them."""
         with self._open() as file:
             first = min(round(start * self.rate), file.frames)
             if file.seekable():
@@ -148,15 +162,21 @@ class Recording:
                     file.read(min(BLOCK, first - at), "int16")
             samples = file.read(round(end * self.rate) - first)
             subtype = file.subtype if file.subtype in ("PCM_24", "PCM_32", "FLOAT") else "PCM_16"
-        write_wav(path, samples, self.rate, subtype)
+        return samples, subtype
 
 
-def write_wav(path: PathLike, samples: Array, rate: int, subtype: str = "PCM_16") -> None:
+def write_wav(
+    path: PathLike, samples: Array, rate: int, subtype: str = "PCM_16", comment: str = ""
+) -> None:
     """Write samples (samples,) or (samples, channels) as a WAV file, atomically."""
     import soundfile
 
     buffer = io.BytesIO()
-    soundfile.write(buffer, samples, rate, subtype, format="WAV")
+    channels = 1 if np.ndim(samples) == 1 else samples.shape[1]
+    with soundfile.SoundFile(buffer, "w", rate, channels, subtype, format="WAV") as sound:
+        if comment:
+            sound.comment = comment
+        sound.write(samples)
     with atomic(path) as file:
         file.write(buffer.getvalue())
 

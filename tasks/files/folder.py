@@ -1,12 +1,13 @@
 """A report's folder, in which a report replaces an earlier one and nothing else."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nnlite import NnliteError
-from nnlite.files import PathLike, atomic
+from nnlite.files import PathLike
+
+from .outputs import write_together
 
 MARK = "<!-- Written by nnlite. -->"
 TEXT, DATA = "report.md", "results.json"
@@ -41,17 +42,3 @@ def write_folder(folder: PathLike, text: str, files: Mapping[str, bytes]) -> Non
     write_together(folder, files)
     for name in earlier - set(files):
         Path(folder, name).unlink(missing_ok=True)
-
-
-def write_together(folder: PathLike, files: Mapping[str, bytes]) -> None:
-    """Write all the files before any takes its place, so that a full disk never mixes two sets."""
-    scratch = {name: Path(folder, f".nnlite-{name}.part") for name in files}
-    try:
-        for name, content in files.items():
-            with atomic(scratch[name]) as file:
-                file.write(content)
-        for name in files:
-            os.replace(scratch[name], Path(folder, name))
-    finally:
-        for path in scratch.values():
-            path.unlink(missing_ok=True)

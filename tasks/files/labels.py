@@ -8,6 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +16,10 @@ from typing import Any, NamedTuple
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..report import one_line
+from .finding import Inputs
+from .sources import Source
 from .tables import parse_table
-from .text import key, number, read_text
+from .text import key, number, one_line, read_text
 
 #: Spans with this label limit training and scoring to themselves.
 REVIEWED = "reviewed"
@@ -36,6 +38,30 @@ class Span(NamedTuple):
     start: float
     end: float
     label: str = ""
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """How to read label files that do not say it themselves."""
+
+    labels: PathLike | None = None
+    encoding: str | None = None
+    label_column: str | None = None
+    start_column: str | None = None
+    end_column: str | None = None
+    duration_column: str | None = None
+    file_column: str | None = None
+    time_unit: str | None = None
+
+
+def labels_of(
+    recordings: Sequence[Source], options: LabelOptions | None = None, inputs: Inputs = ()
+) -> list[list[Span] | None]:
+    """Each recording's spans, or None if it has no labels."""
+    files = find_labels([each.path for each in recordings])
+    encoding = options.encoding if options else None
+    found = [(files[each.path], each.seconds) for each in recordings]
+    return [path and read_labels(path, encoding, seconds) for path, seconds in found]
 
 
 def find_labels(recordings: Sequence[Path]) -> dict[Path, Path | None]:

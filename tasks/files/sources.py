@@ -3,27 +3,17 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..cli.options import option
-from .audio import BLOCK, PCM_FORMATS, check_rate, find_audio, mono, pcm_blocks, resampled
+from .audio import BLOCK, check_rate, mono, pcm_blocks, resampled
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-INPUTS = "recordings, folders of them, or - for raw PCM on standard input"
-PCM_OPTIONS = [
-    option("--rate", type=float, metavar="HZ", help="of standard input; default: the model's"),
-    option("--format", choices=PCM_FORMATS, default="s16", help="of standard input; default s16"),
-    option("--channels", type=int, default=1, metavar="N", help="of standard input; default 1"),
-]
 
 
 class Source(Protocol):
@@ -32,15 +22,21 @@ class Source(Protocol):
     path: Path
     seconds: float
 
+    @property
+    def rate(self) -> float | None:
+        """Its own sample rate in Hz; None for a live input that arrives at the model's rate."""
+
     def blocks(self, rate: float) -> Iterator[Array]:
-        """One float32 channel at `rate` Hz, a block at a time."""
+        """Float32 blocks at `rate` Hz: (samples,) of audio, or (samples, channels) of sensors."""
 
 
 class Signal:
     """Samples in memory, (samples,) or (samples, channels), at `rate` Hz."""
 
-    def __init__(self, samples: ArrayLike, rate: float, name: str = "samples") -> None:
-        self.samples, self.rate, self.path = mono(name, samples), rate, Path(name)
+    def __init__(
+        self, samples: ArrayLike, rate: float, name: str = "samples", channel: int | None = None
+    ) -> None:
+        self.samples, self.rate, self.path = mono(name, samples, channel=channel), rate, Path(name)
         self.seconds = len(self.samples) / check_rate(name, rate)
 
     def blocks(self, rate: float) -> Iterator[Array]:
@@ -52,9 +48,15 @@ class Signal:
 class LiveInput:
     """Raw PCM on standard input. `seconds` is how much has arrived."""
 
-    def __init__(self, rate: float | None, kind: str, channels: int) -> None:
-        self.rate, self.kind = rate, kind
-        self.channels = check_int("standard input", "--channels", channels, 1, 64)
+    def __init__(
+        self,
+        rate: float | None = None,
+        kind: str = "s16",
+        channels: int = 1,
+        channel: int | None = None,
+    ) -> None:
+        self.rate, self.kind, self.channel = rate, kind, channel
+        self.channels = check_int("standard input", "`channels=`", channels, 1, 64)
         self.path, self.seconds = Path("-"), 0.0
 
     def blocks(self, rate: float) -> Iterator[Array]:
@@ -69,12 +71,3 @@ class LiveInput:
                 yield block
 
         return resampled(counted(), own, rate)
-
-
-def sources(args: Namespace) -> list[Path] | LiveInput:
-    """What the INPUT arguments and PCM_OPTIONS of a `predict` command name."""
-    if Path("-") not in args.inputs:
-        return find_audio(args.inputs)
-    if len(args.inputs) > 1:
-        raise NnliteError("give either - for standard input, or files, not both")
-    return LiveInput(args.rate, args.format, args.channels)

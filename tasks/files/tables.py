@@ -24,7 +24,7 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..parallel import find_files
+from .finding import find_files
 from .layout import Line, data_rows, header_row
 from .numerals import decimal_mark, mark_by_size, readings
 from .text import key, read_text, unreadable

@@ -5,7 +5,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
@@ -52,3 +52,18 @@ def number(text: str) -> float | None:
 def key(name: str) -> str:
     """A name as it is compared: without regard to letter case, or to spaces, _ and -."""
     return re.sub(r"[\s_-]+", " ", normalize("NFKC", name)).strip().casefold()
+
+
+def one_line(text: str) -> str:
+    """Users' text with its line breaks, tabs and control characters turned into spaces."""
+    return "".join(" " if category(c) in ("Cc", "Zl", "Zp") else c for c in text)
+
+
+def class_key(label: str) -> str:
+    """A class's name as it is compared: "Neutral." and "ｎｅｕｔｒａｌ" are "neutral".
+
+    Signs stay, so A+, A and A- are three classes, as are 1 and -1.
+    """
+    name = " ".join(normalize("NFKC", label).casefold().split())
+    name = re.sub(r"(?<=\w)[_-](?=\w)", " ", name)
+    return name.strip(" .,;:。、\"'“”‘’") or name

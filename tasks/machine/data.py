@@ -14,8 +14,9 @@ from nnlite.arrays import Array
 from nnlite.files import PathLike
 
 from .. import progress
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
 from ..files.labels import REVIEWED, Span, find_labels, read_labels
+from ..files.recordings import find_audio
 from ..files.sources import Signal
 from ..files.text import key
 from .features import DEAD, MAGNITUDE, Features

@@ -14,9 +14,10 @@ from nnlite import NnliteError
 from nnlite.errors import check_real
 from nnlite.files import PathLike
 
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
 from ..files.clock import SLACK, Clock, stamp
 from ..files.labels import Span
+from ..files.recordings import find_audio
 from ..files.sources import Source
 from ..metrics import ratio
 from ..parallel import each_file

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from nnlite import NnliteError
 
-from ..files.text import key
-from ..report import one_line
+from ..files.text import key, one_line
 
 STATES = ("working", "idle", "stopped")
 UNKNOWN = "unknown"  # digital silence: both a label and a state

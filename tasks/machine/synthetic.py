@@ -13,8 +13,8 @@ from nnlite.files import PathLike
 
 from ..files.audio import write_wav
 from ..files.labels import Span, audacity_line
+from ..files.outputs import write_text
 from ..files.sources import Signal
-from ..report import write_text
 from .data import Labelled
 from .states import STATES
 

@@ -17,9 +17,10 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_real
 from nnlite.files import PathLike
 
+from ..files.finding import find_files
 from ..files.live import until_interrupt
 from ..files.text import unreadable
-from ..parallel import find_files, stop_if_abandoned
+from ..parallel import stop_if_abandoned
 from . import sigmf
 from .channel import SCALES
 from .model import CHUNK

@@ -15,8 +15,9 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.errors import check_int, check_real
 
+from ..files.outputs import write_text
 from ..files.text import read_text
-from ..report import to_json, write_text
+from ..report import to_json
 
 SUFFIXES = (".sigmf-meta", ".sigmf-data", ".sigmf")
 GENERATOR = "nnlite"

@@ -10,7 +10,7 @@ from nnlite.arrays import Array
 from nnlite.files import PathLike, atomic
 
 from ..files.labels import audacity_line
-from ..report import write_text
+from ..files.outputs import write_text
 from .simulator import MODULATIONS, Receiver, carrier, transmit
 
 RATE = 1_000_000

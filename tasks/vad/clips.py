@@ -16,10 +16,11 @@ from nnlite import NnliteError
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
 from ..files.labels import audacity_line
+from ..files.outputs import write_text
+from ..files.recordings import find_audio
 from ..parallel import each_file
-from ..report import write_text
 from . import baselines
 from .model import Model
 from .segmenter import covered, segment

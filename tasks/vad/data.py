@@ -15,8 +15,9 @@ from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
 from .. import progress
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
 from ..files.labels import REVIEWED, Span, checked_spans, find_labels, read_labels
+from ..files.recordings import find_audio
 from ..files.sources import Signal, Source
 from ..files.text import key
 from ..metrics import runs

@@ -13,7 +13,8 @@ from nnlite.arrays import Array
 from nnlite.files import PathLike
 
 from .. import progress
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
+from ..files.recordings import find_audio
 from ..files.sources import Signal
 from ..parallel import in_order
 from ..report import Report, table

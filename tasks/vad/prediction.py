@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
 from ..files.labels import Span
+from ..files.recordings import find_audio
 from ..parallel import each_file
 from .model import Model
 

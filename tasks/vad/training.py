@@ -16,7 +16,8 @@ from nnlite.errors import check_int
 from nnlite.files import PathLike
 
 from .. import metrics, progress
-from ..files.audio import Recording, find_audio
+from ..files.audio import Recording
+from ..files.recordings import find_audio
 from ..model import keep_on_interrupt
 from ..parallel import in_order
 from ..report import Report

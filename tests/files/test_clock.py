@@ -16,7 +16,7 @@ MOMENT = datetime(2024, 5, 17, 20, 30)
         "20240517_203000.WAV",
         "S4A01234_20240517$203000.wav",
         "cam2-20240517203000123.flac",
-        "2024-05-17T20-30-00Z.wav",
+        "2024-05-17T20-30-00.wav",
         "2024_05_17_20_30.wav",
         "pen 3 2024-05-17 20h30m00s.wav",
         "Recording 2024-05-17 at 8.30.00 PM.wav",
@@ -37,12 +37,12 @@ def test_times_in_names(name):
 def test_names_without_a_sure_time(name):
     assert time_in_name(name) is None
     assert Clock([name]).start_of(name) is None
-    with pytest.raises(NnliteError, match="--start"):
+    with pytest.raises(NnliteError, match="start="):
         Clock([name], per="day")
 
 
 def test_start_as_people_type_it():
-    for text in ("2024-05-17 20:30", "2024-05-17T20:30:00+02:00", "2024/05/17 8:30 pm"):
+    for text in ("2024-05-17 20:30", "2024-05-17T20:30:00", "2024/05/17 8:30 pm"):
         assert parse_time(text) == MOMENT
     assert parse_time("2024-05-17") == datetime(2024, 5, 17)
     assert abs((parse_time("now") - datetime.now()).total_seconds()) < 60

@@ -8,7 +8,8 @@ from make_format1 import FOLDER
 
 from nnlite import NnliteError
 from nnlite.tasks import plots
-from nnlite.tasks.report import Report, csv_line
+from nnlite.tasks.files.outputs import csv_line
+from nnlite.tasks.report import Report
 
 PREDICT = ("emotion", "predict", FOLDER / "emotion.npz")
 

@@ -1,0 +1,71 @@
+"""The files that a command's inputs name, in the order in which a person counts them."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from nnlite import NnliteError
+from nnlite.files import PathLike
+
+#: One file or folder, or several.
+Inputs = PathLike | Iterable[PathLike]
+
+
+def as_paths(inputs: Inputs) -> list[Path]:
+    """One path or several, as a list."""
+    if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+        items = [inputs]
+    else:
+        items = list(inputs)
+    for item in items:
+        if not isinstance(item, str | os.PathLike):
+            raise NnliteError(
+                f"inputs must be paths of files or folders; got {type(item).__name__}"
+            )
+    return [Path(item) for item in items]
+
+
+def natural_order(path: PathLike) -> list[list[str | int]]:
+    """A key for sorting that puts part2 before part10."""
+    return [
+        [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", part.lower())]
+        for part in Path(path).with_suffix("").parts
+    ]
+
+
+def find_files(inputs: Inputs, suffixes: Sequence[str], kind: str) -> list[Path]:
+    """Files as they are named, and those with one of `suffixes` at any depth of a named folder.
+
+    A folder's files come in natural order. `kind` names what is sought, for the error.
+    """
+    found = []
+    for path in as_paths(inputs):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        inside = [file for file in walk(path) if file.suffix.lower() in suffixes]
+        if not inside:
+            raise NnliteError(
+                f"{path}: it holds no {kind} ({', '.join(suffixes[:4])}, ...); check the path"
+            )
+        found += sorted(inside, key=natural_order)
+    return found
+
+
+def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
+    """The files at any depth of a folder, without hidden ones such as .DS_Store and ._a.wav.
+
+    Links to folders are followed, each once.
+    """
+    seen = set() if seen is None else seen
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX")):
+            continue
+        if path.is_dir():
+            yield from walk(path, seen)
+        else:
+            yield path
