@@ -2,14 +2,16 @@
 
 from .adam import Adam
 from .batching import fit, pad
-from .dense import FrequencyConv, Linear
+from .convolution import Conv1d, FrequencyConv
+from .dense import Linear
 from .errors import GradientError, NnliteError
 from .gradients import gradcheck
 from .graph import RGCN, Graph
 from .layer import Layer, Stream
 from .losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from .modelfile import load
-from .pointwise import Dropout, FrequencyPool, ReLU, Sigmoid, Softmax, Standardize, Tanh
+from .pointwise import Dropout, ReLU, Sigmoid, Softmax, Standardize, Tanh
+from .pooling import FrequencyPool, MaxPool1d, TimePool
 from .recurrent import GRU, LSTM
 from .sequential import Flatten, LastStep, Sequential
 from .threads import get_num_threads, set_num_threads
@@ -24,6 +26,7 @@ __all__ = [
     "RGCN",
     "Adam",
     "Batch",
+    "Conv1d",
     "Dropout",
     "Flatten",
     "FrequencyConv",
@@ -35,6 +38,7 @@ __all__ = [
     "Layer",
     "Linear",
     "Loss",
+    "MaxPool1d",
     "NnliteError",
     "ReLU",
     "Sequential",
@@ -43,6 +47,7 @@ __all__ = [
     "Standardize",
     "Stream",
     "Tanh",
+    "TimePool",
     "Trace",
     "binary_cross_entropy",
     "cross_entropy",

@@ -46,12 +46,25 @@ class Examples:
         self.targets = self._gather(f"the targets of {name}", targets, None)
         for i, example in enumerate(self.x if isinstance(self.x, list) else [self.x]):
             check_finite("fit", f"{name}[{i}]" if isinstance(self.x, list) else name, example)
-        if isinstance(self.targets, list):
-            for i, (example, target) in enumerate(zip(self.x, self.targets, strict=True)):
-                if len(example) != len(target):
-                    raise NnliteError(
-                        f"fit: {name}[{i}] has {len(example)} steps and {len(target)} targets"
-                    )
+        if isinstance(self.x, list) or isinstance(self.targets, list):
+            self._check_lengths(model, name)
+
+    def _check_lengths(self, model: Layer, name: str) -> None:
+        lengths = np.array([len(example) for example in self.x])
+        steps = model.output_lengths(lengths)
+        for i, length in enumerate(lengths):
+            if length > 0 and steps[i] == 0:
+                raise NnliteError(
+                    f"fit: {name}[{i}] has {length} steps, too few for the model to give any "
+                    "output; leave it out, or use padding='causal'"
+                )
+            if isinstance(self.targets, list) and steps[i] != len(self.targets[i]):
+                given = f"{length} steps"
+                if steps[i] != length:
+                    given += f", for which the model gives {steps[i]},"
+                raise NnliteError(
+                    f"fit: {name}[{i}] has {given} and {len(self.targets[i])} targets"
+                )
 
     @staticmethod
     def _gather(name: str, values: Any, dtype: np.dtype[Any] | None) -> Any:

@@ -32,11 +32,20 @@ class Stream:
         self._stages = stages
 
     def push(self, frames: ArrayLike) -> Array:
-        """The next frames (time, features) to their outputs (time, outputs), in any chunking."""
+        """The next frames (time, features) to their outputs (steps, outputs), in any chunking.
+
+        Most models give a step for each frame. One with a stride, or that looks ahead, gives
+        the steps that these frames complete, which may be none.
+        """
         y: Any = frames
         for stage in self._stages:
             y = stage(y)
         return y
+
+    def finish(self, frames: ArrayLike) -> Array:
+        """Push the last frames, which may be none, and also get the steps that need the padding
+        after the sequence's end. Only a Conv1d that pads there has such steps."""
+        return self.push(frames)
 
 
 class Layer:
@@ -108,6 +117,13 @@ class Layer:
     def __call__(self, x: ArrayLike, lengths: Any = None) -> Array:
         """The output alone; nothing is kept for a backward pass."""
         return self.forward(x, lengths)[0]
+
+    def output_lengths(self, lengths: Any) -> Any:
+        """How many steps the output has for sequences of these `lengths` (batch,).
+
+        Override it in a layer that drops or adds steps.
+        """
+        return lengths
 
     def stream(self) -> Stream:
         """Open a stream, which takes one sequence in chunks of (time, features)."""

@@ -154,27 +154,3 @@ class Standardize(Layer):
             return engine.standardize(shaped(self.name, "dy", dy, y.shape, y.dtype), None, self.std)
 
         return y, backward
-
-
-class FrequencyPool(Layer):
-    """(..., bands, channels) to (..., 2 * channels): the means over the bands, then the maxima."""
-
-    per_step = True
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def forward(
-        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
-    ) -> tuple[Array, Backward]:
-        x = floats(self.name, "x", x)
-        if x.ndim < 2 or 0 in x.shape[-2:]:
-            raise NnliteError(f"FrequencyPool: x must be (..., bands, channels); got {x.shape}")
-        engine, x_shape, rows = kernels.engine(x.dtype), x.shape, x.reshape(-1, *x.shape[-2:])
-        y = engine.pool(rows).reshape(*x_shape[:-2], 2 * x_shape[-1])
-
-        def backward(dy: ArrayLike) -> Array:
-            dy = shaped(self.name, "dy", dy, y.shape, y.dtype)
-            return engine.pool_backward(rows, y, dy).reshape(x_shape)
-
-        return y, backward

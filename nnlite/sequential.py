@@ -73,6 +73,8 @@ class Sequential(Layer):
         y: Any = x
         for layer in self.layers:
             y = layer(y, lengths)
+            if lengths is not None:
+                lengths = layer.output_lengths(lengths)
         return y
 
     def forward(
@@ -83,6 +85,8 @@ class Sequential(Layer):
         for layer in self.layers:
             y, step = layer.forward(y, lengths, rng=rng)
             steps.append(step)
+            if lengths is not None:
+                lengths = layer.output_lengths(lengths)
 
         def backward(dy: ArrayLike, need_dx: bool = True) -> Any:
             first = 0 if need_dx else self._first
@@ -93,8 +97,25 @@ class Sequential(Layer):
 
         return y, backward
 
+    def output_lengths(self, lengths: Any) -> Any:
+        for layer in self.layers:
+            lengths = layer.output_lengths(lengths)
+        return lengths
+
     def stream(self) -> Stream:
-        return Stream(*[layer.stream().push for layer in self.layers])
+        return _Chain([layer.stream() for layer in self.layers])
+
+
+class _Chain(Stream):
+    def __init__(self, streams: list[Stream]) -> None:
+        super().__init__(*[stream.push for stream in streams])
+        self._streams = streams
+
+    def finish(self, frames: ArrayLike) -> Array:
+        y: Any = frames
+        for stream in self._streams:
+            y = stream.finish(y)
+        return y
 
 
 class LastStep(Layer):

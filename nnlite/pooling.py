@@ -1,0 +1,184 @@
+"""Layers that summarise bands or time steps. They have no weights, and keep their input's
+precision. Equations: `nnlite.reference.pooling`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import kernels
+from .arrays import Array, floats, sequence_lengths, shaped
+from .errors import NnliteError, check_int
+from .layer import Backward, Layer, Stream
+from .window import LARGEST, Window, WindowStream
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+    from numpy.typing import ArrayLike
+
+
+class FrequencyPool(Layer):
+    """(..., bands, channels) to (..., 2 * channels): the means over the bands, then the maxima."""
+
+    per_step = True
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def stream(self) -> Stream:
+        def push(frames: ArrayLike) -> Array:
+            x = floats(self.name, "frames", frames)
+            if x.ndim < 3:
+                raise NnliteError(
+                    f"FrequencyPool: frames must have shape (time, bands, channels); got "
+                    f"{x.shape}. To pool over time, use TimePool"
+                )
+            return self(x)
+
+        return Stream(push)
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        x = floats(self.name, "x", x)
+        if x.ndim < 2 or 0 in x.shape[-2:]:
+            raise NnliteError(f"FrequencyPool: x must be (..., bands, channels); got {x.shape}")
+        if x.ndim == 3 and isinstance(lengths, np.ndarray | list | tuple):
+            raise NnliteError(
+                f"FrequencyPool: sequences must have shape (batch, time, bands, channels); got "
+                f"{x.shape}. To pool over time, use TimePool"
+            )
+        engine, x_shape = kernels.engine(x.dtype), x.shape
+        frames = x.reshape(-1, *x_shape[-2:])
+        y = engine.pool(frames, None).reshape(*x_shape[:-2], 2 * x_shape[-1])
+
+        def backward(dy: ArrayLike) -> Array:
+            dy = shaped(self.name, "dy", dy, y.shape, y.dtype)
+            return engine.pool_backward(frames, None, y, dy).reshape(x_shape)
+
+        return y, backward
+
+
+class TimePool(Layer):
+    """(batch, time, features) to (batch, 2 * features): each sequence's means, then its maxima.
+
+    Steps past a sequence's length do not count, and an empty sequence gives zeros. A stream
+    gives a row for each frame: the means and maxima of all the frames so far.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def stream(self) -> Stream:
+        return Stream(_RunningPool().push)
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        sequences = _sequences(self.name, x)
+        counts = sequence_lengths(self.name, lengths, *sequences.shape[:2])
+        engine = kernels.engine(sequences.dtype)
+        y = engine.pool(sequences, counts)
+
+        def backward(dy: ArrayLike) -> Array:
+            dy = shaped(self.name, "dy", dy, y.shape, y.dtype)
+            return engine.pool_backward(sequences, counts, y, dy)
+
+        return y, backward
+
+
+class _RunningPool:
+    """TimePool's stream. It adds the frames in the kernel's order, and so gives the same bits."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.total: Array | None = None  # (1, features), once there has been a frame
+        self.top: Array | None = None
+
+    def push(self, frames: ArrayLike) -> Array:
+        x = _frames("TimePool", frames)
+        if len(x) == 0:
+            return np.hstack([x, x])
+        if self.total is None or self.top is None:
+            self.total, self.top = np.zeros_like(x[:1]), x[:1]
+        if x.shape[1] != self.total.shape[1]:
+            raise NnliteError(
+                f"TimePool: frames must have shape (time, {self.total.shape[1]}); got {x.shape}"
+            )
+        totals = np.cumsum(np.vstack([self.total, x]), axis=0)[1:]
+        tops = np.maximum.accumulate(np.vstack([self.top, x]))[1:]
+        counts = self.count + np.arange(1, len(x) + 1)
+        self.count, self.total, self.top = counts[-1], totals[-1:].copy(), tops[-1:].copy()
+        return np.hstack([totals / counts[:, None].astype(x.dtype), tops])
+
+
+class MaxPool1d(Layer):
+    """The maximum of each feature over windows of `kernel_size` steps, as in PyTorch, unpadded.
+
+    From (batch, time, features) to (batch, (time - kernel_size) // stride + 1, features).
+    By default the stride is `kernel_size`, so that the windows do not overlap.
+    """
+
+    def __init__(self, kernel_size: int, stride: int | None = None) -> None:
+        super().__init__()
+        self.kernel_size = check_int(self.name, "kernel_size", kernel_size, 1, LARGEST)
+        self.stride = self.kernel_size
+        if stride is not None:
+            self.stride = check_int(self.name, "stride", stride, 1, LARGEST)
+        self.window = Window(self.kernel_size, self.stride)
+
+    def config(self) -> dict[str, Any]:
+        return {"kernel_size": self.kernel_size, "stride": self.stride}
+
+    def output_lengths(self, lengths: Any) -> Any:
+        return self.window.output_lengths(self.name, lengths)
+
+    def stream(self) -> Stream:
+        return WindowStream(
+            self.name,
+            self.window,
+            convert=lambda frames: _frames(self.name, frames),
+            slide=lambda frames: self(frames[None])[0],
+        )
+
+    def forward(
+        self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
+    ) -> tuple[Array, Backward]:
+        sequences = _sequences(self.name, x)
+        batch, time, _ = sequences.shape
+        steps = self.window.steps(time)
+        # For each place in the window, the frames that are there at each step.
+        taps = [slice(k, k + steps * self.stride, self.stride) for k in range(self.kernel_size)]
+        y = sequences[:, taps[0]].copy()
+        for tap in taps[1:]:
+            np.maximum(y, sequences[:, tap], out=y)
+        y_lengths = self.output_lengths(sequence_lengths(self.name, lengths, batch, time))
+        past_end = np.arange(steps) >= y_lengths[:, None]
+        y[past_end] = 0
+
+        def backward(dy: ArrayLike) -> Array:
+            unclaimed = shaped(self.name, "dy", dy, y.shape, y.dtype).copy()
+            unclaimed[past_end] = 0
+            dx = np.zeros_like(sequences)
+            for tap in taps:  # the first frame at the maximum gets its gradient
+                claimed = np.where(sequences[:, tap] == y, unclaimed, 0)
+                dx[:, tap] += claimed
+                unclaimed -= claimed
+            return dx
+
+        return y, backward
+
+
+def _sequences(owner: str, x: ArrayLike) -> Array:
+    array = floats(owner, "x", x)
+    if array.ndim != 3:
+        raise NnliteError(f"{owner}: x must have shape (batch, time, features); got {array.shape}")
+    return array
+
+
+def _frames(owner: str, frames: ArrayLike) -> Array:
+    array = floats(owner, "frames", frames)
+    if array.ndim != 2:
+        raise NnliteError(f"{owner}: frames must have shape (time, features); got {array.shape}")
+    return array
