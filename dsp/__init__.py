@@ -4,7 +4,7 @@ from .features import MelStream, MFCCStream, frame_times, mel_spectrogram, mfcc
 from .figures import plot_stages
 from .floor import FloorRates, NoiseFloor
 from .goodness import anderson_darling, cramer_von_mises, kolmogorov_smirnov
-from .iq import block_autocovariance, block_energy
+from .iq import block_autocovariance, block_energy, block_moments, clip_impulses
 from .presets import PRESETS, Preset
 from .significance import critical_value, p_value
 from .stages import (
@@ -34,6 +34,8 @@ __all__ = [
     "apply_filterbank",
     "block_autocovariance",
     "block_energy",
+    "block_moments",
+    "clip_impulses",
     "cramer_von_mises",
     "critical_value",
     "dct",

@@ -72,13 +72,15 @@ def _distances(
     mu = x.mean(axis=1) if mean is None else _per_row(owner, "mean", mean, shape)
     if std is not None:
         sigma = _per_row(owner, "std", std, shape)
-    elif (constant := (x == x[:, :1]).all(axis=1)).any():
-        raise NnliteError(
-            f"{owner}: row {constant.argmax()} is constant, so its spread cannot be estimated; "
-            "give std, or leave the row out"
-        )
     else:
-        sigma = np.sqrt(np.square(x - mu[:, None]).sum(axis=1) / (n - (mean is None)))
+        constant = (x == x[:, :1]).all(axis=1)
+        if constant.any():
+            raise NnliteError(
+                f"{owner}: row {constant.argmax()} is constant, so its spread cannot be estimated; "
+                "give std, or leave the row out"
+            )
+        freedom = n - 1 if mean is None else n
+        sigma = np.sqrt(np.square(x - mu[:, None]).sum(axis=1) / freedom)
     if not (sigma > 0).all():
         raise NnliteError(f"{owner}: std must be above 0; got {sigma.min()}")
     long = n > LONG_ROW

@@ -1,4 +1,4 @@
-"""Energies and autocovariances of blocks of samples, such as a radio's I + jQ."""
+"""Energies, moments and autocovariances of blocks of samples, such as a radio's I + jQ."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nnlite.arrays import Array
-from nnlite.errors import NnliteError, check_int
+from nnlite.errors import NnliteError, check_int, check_real
 
 from .kernels import compiled
 from .signals import as_rows, as_samples
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+HEAD = 256  #: the samples of a block from which `clip_impulses` takes its bound
 
 
 def _blocks(owner: str, samples: ArrayLike, length: int) -> Array:
@@ -39,6 +41,27 @@ def block_energy(samples: ArrayLike, length: int) -> Array:
     return compiled(rows.dtype).measure_frames("energy", rows, 0) / length
 
 
+def block_moments(samples: ArrayLike, length: int) -> tuple[Array, Array]:
+    """Each whole block's complex mean, and its variance mean |y - mean|^2: both (blocks,)."""
+    rows = _complex_blocks("block_moments", samples, length)
+    moments = compiled(rows.dtype).mean_and_variance(rows)
+    return moments[:, 0] + 1j * moments[:, 1], moments[:, 2]
+
+
+def clip_impulses(samples: ArrayLike, length: int, limit: float = 1.5, head: int = HEAD) -> Array:
+    """Complex samples with their impulses cut off, for each whole block: (blocks * length,).
+
+    A block loses the mean of its first `head` samples. Then I and Q are each clipped at `limit`
+    times the mean absolute deviation of those samples, so a stream need store no others. A few
+    large samples no longer swamp an autocovariance, and Gaussian noise loses about 0.2 dB.
+    """
+    owner = "clip_impulses"
+    rows = _complex_blocks(owner, samples, length)
+    head = min(check_int(owner, "head", head), length)
+    limit = check_real(owner, "limit", limit, 0, 1e6, "(]")
+    return _as_complex(compiled(rows.dtype).clip_impulses(rows, head, limit)).ravel()
+
+
 def block_autocovariance(samples: ArrayLike, length: int, lags: int) -> Array:
     """Complex samples (samples,) to R (blocks, lags + 1), complex, for each whole block.
 
@@ -46,8 +69,16 @@ def block_autocovariance(samples: ArrayLike, length: int, lags: int) -> Array:
     the power. As the block wraps round, a DC offset of any size drops out exactly.
     """
     owner = "block_autocovariance"
+    rows = _complex_blocks(owner, samples, length)
+    lags = check_int(owner, "lags", lags, 0, length - 1)
+    return _as_complex(compiled(rows.dtype).autocovariance(rows, lags))
+
+
+def _complex_blocks(owner: str, samples: ArrayLike, length: int) -> Array:
     if not np.iscomplexobj(samples):
         raise NnliteError(f"{owner}: samples must be complex; pass i + 1j * q")
-    rows = _blocks(owner, samples, length)
-    pairs = compiled(rows.dtype).autocovariance(rows, check_int(owner, "lags", lags, 0, length - 1))
+    return _blocks(owner, samples, length)
+
+
+def _as_complex(pairs: Array) -> Array:
     return pairs.view(np.result_type(pairs.dtype, np.complex64))

@@ -1,4 +1,4 @@
-"""Block energies and goodness of fit in plain NumPy. Equation numbers are the SNEG-LSTM paper's.
+"""Goodness of fit in plain NumPy. Equation numbers are the SNEG-LSTM paper's.
 
 Phi is the standard normal distribution function, and z_1 <= ... <= z_n are Phi of a row's
 standardised values.
@@ -7,22 +7,6 @@ standardised values.
 import numpy as np
 
 from ..arrays import Array
-
-
-def block_energy(samples: Array, length: int) -> Array:
-    """Eq. 2: G = mean |y|^2 of each whole block. (samples,) to (blocks,)."""
-    y = samples[: len(samples) // length * length].reshape(-1, length)
-    return np.mean(np.abs(y) ** 2, axis=1)
-
-
-def block_autocovariance(samples: Array, length: int, lags: int) -> Array:
-    """R[k] = mean_t y[(t + k) mod length] conj(y[t]), y being a block less its mean.
-
-    (samples,) to (blocks, lags + 1).
-    """
-    y = samples[: len(samples) // length * length].reshape(-1, length)
-    y = y - y.mean(axis=1, keepdims=True)
-    return np.stack([np.mean(np.roll(y, -k, 1) * y.conj(), 1) for k in range(lags + 1)], axis=1)
 
 
 def kolmogorov_smirnov(rows: Array, mean: float | None = 0.0, std: float | None = 1.0) -> Array:
@@ -58,5 +42,6 @@ def _standardised(rows: Array, mean: float | None, std: float | None) -> tuple[A
     n = rows.shape[-1]
     x = np.sort(rows) - (rows.mean(axis=-1, keepdims=True) if mean is None else mean)
     if std is None:
-        std = np.sqrt(np.sum(x**2, axis=-1, keepdims=True) / (n - (mean is None)))
+        freedom = n - 1 if mean is None else n
+        std = np.sqrt(np.sum(x**2, axis=-1, keepdims=True) / freedom)
     return x / std, np.arange(1, n + 1), n

@@ -11,7 +11,7 @@ import numpy as np
 from nnlite import dsp
 from nnlite.arrays import Array
 from nnlite.reference import dsp as plain
-from nnlite.reference import goodness
+from nnlite.reference import goodness, iq
 
 from .check import REFERENCE, Check, error, normal, sizes
 
@@ -83,8 +83,12 @@ STAGES: list[tuple[str, str, str, Callable[..., Any], Arguments]] = [
      lambda r: (_signal(r),)),
     ("none", "noise floor", "NoiseFloor", lambda M: plain.noise_floor(M, *RATES),
      lambda r: (_frames(r) ** 2,)),
-    ("spectrum", "eq. 2", "block_energy", goodness.block_energy, lambda r: (_iq(r), *sizes(r, 99))),
-    ("none", "autocovariance", "block_autocovariance", goodness.block_autocovariance,
+    ("spectrum", "eq. 2", "block_energy", iq.block_energy, lambda r: (_iq(r), *sizes(r, 99))),
+    ("none", "mean and variance", "block_moments", iq.block_moments,
+     lambda r: (_iq(r), 1 + sizes(r, 99)[0])),
+    ("none", "limiter", "clip_impulses", iq.clip_impulses,
+     lambda r: (_iq(r), 1 + sizes(r, 600)[0])),
+    ("none", "autocovariance", "block_autocovariance", iq.block_autocovariance,
      lambda r: (_iq(r), 20 + sizes(r, 99)[0], *sizes(r, 4))),
     ("spectrum", "eq. 6", "kolmogorov_smirnov", goodness.kolmogorov_smirnov, _rows),
     ("spectrum", "eq. 9", "cramer_von_mises", goodness.cramer_von_mises, _rows),
@@ -98,7 +102,7 @@ def _measure(name: str, reference: Any, arguments: Arguments, rng: Generator, dt
     given = first
     if isinstance(first, np.ndarray):
         given = first.astype(np.result_type(dtype, 1j) if np.iscomplexobj(first) else dtype)
-    return error((function(given, *rest), reference(first, *rest)))
+    return error((np.asarray(function(given, *rest)), reference(first, *rest)))
 
 
 def checks() -> Iterator[Check]:

@@ -69,9 +69,6 @@ def test_any_layout_and_a_law_for_each_row():
         (lambda: dsp.cramer_von_mises([]), "shape"),
         (lambda: dsp.p_value(1, 28, "chi"), "one of"),
         (lambda: dsp.critical_value(0, 28), "alpha"),
-        (lambda: dsp.block_energy([1j, np.nan], 1), "index 1"),
-        (lambda: dsp.block_autocovariance(np.ones(8), 4, 1), "complex"),
-        (lambda: dsp.block_autocovariance(np.ones(8, complex), 4, 4), "lags"),
     ],
 )
 def test_bad_input_is_named(call, message):
@@ -93,21 +90,11 @@ def test_critical_values_match_the_tables(test, known, estimated):
 @pytest.mark.parametrize("test", TESTS)
 def test_p_values_are_uniform_on_normal_rows(test, estimated):
     rows = np.random.default_rng(1).standard_normal((200_000, 20))
-    statistic = getattr(dsp, TESTS[test])(rows, *(None, None) * estimated)
+    law = (None, None) if estimated else (0, 1)
+    statistic = getattr(dsp, TESTS[test])(rows, *law)
     p = dsp.p_value(statistic, 20, test, estimated=estimated)
     assert np.abs(np.sort(p) - np.linspace(0, 1, len(p))).max() < 0.02
     critical = dsp.critical_value(0.05, 20, test, estimated=estimated)
     assert np.mean(statistic > critical) == pytest.approx(0.05, abs=0.002)
     far = dsp.p_value(np.geomspace(1e-6, 1e6, 500), 20, test, estimated=estimated)
     assert far[0] > 0.9999 and far[-1] < 1e-100 and (np.diff(far) <= 0).all()
-
-
-@pytest.mark.parametrize(("dtype", "tolerance"), [("complex64", 1e-4), (">c16", 1e-12)])
-@given(length=st.integers(4, 300), count=st.integers(0, 1000))
-def test_block_measures_match_the_equations(isa, dtype, tolerance, length, count):
-    z = (np.random.default_rng(count).normal(size=2 * count).view(complex) + 30 - 9j).astype(dtype)
-    for x in (z, z.real):
-        expected = reference.block_energy(x, length)
-        np.testing.assert_allclose(dsp.block_energy(x, length), expected, rtol=tolerance)
-    expected = reference.block_autocovariance(z.astype(complex), length, 3)
-    np.testing.assert_allclose(dsp.block_autocovariance(z, length, 3), expected, atol=tolerance)
