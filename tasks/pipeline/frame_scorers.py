@@ -1,0 +1,97 @@
+"""Scorers that give each frame its probabilities, from a network that runs along the signal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from nnlite import Layer, Sigmoid
+from nnlite.arrays import Array
+from nnlite.errors import check_int
+
+from .parts import FrontEnd, Pipeline, Push, Scorer, Timing
+
+#: A two-way network takes a long signal in chunks of this many steps, each with this much context
+#: on either side, so that memory stays bounded.
+CHUNK, CONTEXT = 1500, 150
+
+
+@dataclass(frozen=True)
+class FrameScorer(Scorer):
+    """A causal network, which gives a logit for each class and each frame of a step.
+
+    Those logits are about the frames `delay` earlier, so the network hears that far ahead.
+    """
+
+    delay: int = 0
+
+    def __post_init__(self) -> None:
+        check_int("the scorer", "delay", self.delay, 0, 1000)
+
+    def timing(self, front: FrontEnd) -> Timing:
+        return front.timing
+
+    def outputs(self, pipeline: Pipeline, classes: int) -> int:
+        return pipeline.stride * classes
+
+    def open(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
+        push_network, sigmoid = self._open_network(pipeline, net), Sigmoid()
+        padding = self.delay + pipeline.stride - 1
+        latest = np.empty((0, 0), np.float32)  # the latest frame
+        frames_in, next_frame = 0, -self.delay  # the next logit is about `next_frame`
+
+        def push(frames: Array, last: bool) -> Array:
+            nonlocal latest, frames_in, next_frame
+            frames_in += len(frames)
+            if not frames_in:
+                return np.empty((0, classes), np.float32)
+            if len(frames):
+                latest = frames[-1:]
+            if last:  # the last frame stands in for the future that the network waits for
+                frames = np.concatenate([frames, latest.repeat(padding, axis=0)])
+            logits = push_network(frames, last).reshape(-1, classes)
+            wanted = slice(max(0, -next_frame), frames_in - next_frame)
+            next_frame += len(logits)
+            return sigmoid(logits[wanted])
+
+        return push
+
+    def _open_network(self, pipeline: Pipeline, net: Layer) -> Push:
+        """From frames to the network's outputs, a row for each step."""
+        push_inputs, stream = pipeline.open_inputs(), net.stream()
+        return lambda frames, last: stream.push(push_inputs(frames, last))
+
+
+@dataclass(frozen=True)
+class TwoWayScorer(FrameScorer):
+    """A bidirectional network. It hears the band powers at each of the `gains`, and its logits
+    are averaged."""
+
+    gains: tuple[float, ...] = (1.0,)
+
+    causal: ClassVar[bool] = False
+
+    def _open_network(self, pipeline: Pipeline, net: Layer) -> Push:
+        push_inputs = pipeline.open_inputs()
+        gains = np.array(self.gains, np.float32)[:, None, None]
+        held: Array | None = None  # (gains, steps, ...): context, then the steps without logits
+        context = 0
+
+        def push(frames: Array, last: bool) -> Array:
+            nonlocal held, context
+            steps = push_inputs(gains * frames, last)
+            if held is not None:
+                steps = np.concatenate([held, steps], axis=1)
+            logits = [np.empty(0, np.float32)]
+            waiting = 0 if last else CHUNK + CONTEXT
+            while steps.shape[1] - context > waiting:
+                end = context + CHUNK
+                outputs = net(steps[:, : end + CONTEXT])
+                logits.append(outputs[:, context:end].mean(axis=0).ravel())
+                steps, context = steps[:, end - CONTEXT :], CONTEXT
+            held = steps
+            return np.concatenate(logits)
+
+        return push
