@@ -11,7 +11,7 @@ from nnlite import NnliteError
 
 from .. import machine
 from ..files.clock import Clock
-from ..files.text import number
+from ..files.numerals import number
 from ..machine.features import NAMES
 from ..machine.hours import Hours, readable
 from ..machine.states import STATES, UNKNOWN

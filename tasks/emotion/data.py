@@ -15,8 +15,9 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
+from ..files.numerals import number
 from ..files.tables import Table, as_table
-from ..files.text import key, number, unreadable
+from ..files.text import key, unreadable
 from .dialogues import Dialogues, checked_vectors, grouped, numbered
 
 #: Dialogues, a file, or columns by name: a dict of sequences, or a data frame.

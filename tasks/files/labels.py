@@ -17,9 +17,10 @@ from nnlite import NnliteError
 from nnlite.files import PathLike
 
 from .finding import Inputs
+from .numerals import number
 from .sources import Source
 from .tables import parse_table
-from .text import key, number, one_line, read_text
+from .text import key, one_line, read_text
 
 #: Spans with this label limit training and scoring to themselves.
 REVIEWED = "reviewed"

@@ -1,13 +1,15 @@
-"""Numbers as tables spell them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5 or 85 cm."""
+"""Numbers as people spell them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5, 85 cm or 5'7"."""
 
 import re
 from collections.abc import Collection
+from unicodedata import normalize
+
+from .units import UNITS, unit_name
 
 #: The values that a text may spell, by the decimal mark that gives each. 1,234 has two.
 Readings = dict[str, float]
 
-NARROW = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
-UNIT = re.compile(r"(?<=\d)\s*(mm|cm|m|in|kg|lbs?|°)$", re.IGNORECASE)
+LONGEST = 60  # characters
 SPELLINGS = {
     mark: re.compile(
         rf"[+-]?(([1-9]\d{{0,2}}([{other}\s'’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)"
@@ -15,16 +17,41 @@ SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
+WITH_UNIT = re.compile(r"(.*\d)(\s*)([^\W\d_]{1,12}\.?|[°%\"”]|''|′′)")
+FEET_AND_INCHES = re.compile(
+    r"(\d)\s*(?:['’′]|ft\.?|feet)\s*(\d\d?(?:\.\d+)?)\s*(?:[\"”]|''|′′|in\.?|inches)?"
+)
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """A cell's number and its unit, or "". An unknown unit needs a space: 34B is a size."""
+    text = normalize("NFKC", text).replace("\u2212", "-").strip().removeprefix("'")
+    if len(text) > LONGEST:
+        return "", ""
+    height = FEET_AND_INCHES.fullmatch(text)
+    if height:
+        return f"{12 * int(height[1]) + float(height[2]):.4f}", "in"
+    written = WITH_UNIT.fullmatch(text)
+    if written and (written[2] or unit_name(written[3]) in (*UNITS, "°", "%")):
+        return written[1], unit_name(written[3])
+    return text, ""
 
 
 def readings(text: str) -> Readings:
     """What `text` spells with a decimal point and with a decimal comma; empty if no number."""
-    text = UNIT.sub("", text[:60].translate(NARROW).removeprefix("'"))
+    digits, _ = split_unit(text)
     return {
-        mark: float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", "."))
+        mark: float(re.sub(rf"[^\d{mark}eE+-]", "", digits).replace(",", "."))
         for mark, spelling in SPELLINGS.items()
-        if spelling.fullmatch(text)
+        if spelling.fullmatch(digits)
     }
+
+
+def number(text: str) -> float | None:
+    """The number that a text without a unit spells, or None. In 1,234 the mark is a decimal one."""
+    if split_unit(text)[1]:
+        return None
+    return min(readings(text).values(), key=abs, default=None)
 
 
 def decimal_mark(cells: Collection[Readings]) -> str | None:

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import math
 import os
 import re
-import unicodedata
-import warnings
-import zipfile
-import zlib
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +19,18 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from .finding import find_files
-from .layout import Line, data_rows, header_row
-from .numerals import decimal_mark, mark_by_size, readings
-from .text import key, read_text, unreadable
+from .. import progress
+from .cells import NOT_CALCULATED, Line, check_size, delimited_lines, sheet_lines
+from .finding import Inputs, find_files
+from .layout import HEAD_ROWS, find_header, summary_rows
+from .numerals import decimal_mark, mark_by_size, readings, split_unit
+from .text import key, read_text, text_lines
+from .units import UNITS, split_header
 
-DELIMITERS = "\t;,|"  # on a tie the earlier wins, since commas may be decimal ones
-MAX_CELLS = 20_000_000
+SHEETS = (".xlsx", ".xlsm")
+BLOCK_ROWS = 10_000
 NOT_AVAILABLE = re.compile(r"#?n[./]?a\.?|nan|null", re.IGNORECASE)
+PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
 
 
 @dataclass
@@ -43,20 +42,25 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
     delimiter: str
+    #: By column, the units that stand above or below the header.
+    header_units: dict[str, str] = field(default_factory=dict)
 
     def find(self, name: str) -> int | None:
-        """The index of the column of that name, in any letter case; None if there is none."""
-        found = [i for i, column in enumerate(self.columns) if key(column) == key(name)]
-        exact = [i for i in found if self.columns[i] == name]
-        if len(found) > 1 and len(exact) != 1:
-            raise NnliteError(
-                f"{self.path}: {len(found)} columns are named {name!r}; rename all but one"
-            )
-        return next(iter(exact or found), None)
+        """The index of the column of that name, in any letter case and with any known unit."""
+        for spelling in (str, key, _without_unit):
+            found = [i for i, each in enumerate(self.columns) if spelling(each) == spelling(name)]
+            if len(found) > 1:
+                raise NnliteError(
+                    f"{self.path}: {len(found)} columns are named {name!r}; rename all but one"
+                )
+            if found:
+                return found[0]
+        return None
 
     def index(self, name: str) -> int:
         """The index of the column of that name, which must be there."""
-        if (index := self.find(name)) is None:
+        index = self.find(name)
+        if index is None:
             from difflib import SequenceMatcher
 
             names = self.columns
@@ -73,34 +77,78 @@ class Table:
     def column(self, name: str) -> list[str]:
         """The cells of the column of that name."""
         index = self.index(name)
-        return [row[index] for row in self.rows]
+        cells = [row[index] for row in self.rows]
+        if NOT_CALCULATED in cells:
+            for i, cell in enumerate(cells):
+                if cell == NOT_CALCULATED and i not in self.summary_rows:
+                    raise NnliteError(
+                        f"{self.path}, line {self.lines[i]}: the formula under {name!r} has no "
+                        "stored value; open the file in a spreadsheet program and save it"
+                    )
+        return cells
 
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark that the first rows show, or None if they show both or neither."""
-        return decimal_mark([readings(c) for c in {c for row in self.rows[:200] for c in row}])
+        cells = {cell for row in self.rows[:200] for cell in row}
+        return decimal_mark([readings(cell) for cell in cells])
 
     def numbers(self, name: str, decimal: str | None = None) -> list[float]:
-        """The column of that name as numbers, with NaN for a cell that spells none.
+        """A column as numbers in their written `units`, with NaN for a cell that spells none.
 
         A cell such as 1,234 is read with the mark `decimal`, or else the one that its column
         shows, or else the table. If none does, it is an error.
         """
         cells = self.column(name)
+        if (decimal or self.decimal) == "." and PLAIN_NUMBERS.fullmatch("".join(cells)):
+            with suppress(ValueError):  # the quick way, for a long column of plain numbers
+                plain = [float(cell) for cell in cells]
+                if math.isfinite(sum(plain)):
+                    return plain
         read = {cell: readings(cell) for cell in dict.fromkeys(cells)}
-        mark = "."
-        if doubt := next((cell for cell, r in read.items() if len(set(r.values())) == 2), None):
-            shown = decimal_mark(read.values()) or mark_by_size(read.values()) or self.decimal
-            usual = "." if self.delimiter == "," and "." in doubt else ""
-            if not (mark := decimal or shown or usual):
-                small, large = sorted(read[doubt].values(), key=abs)
-                raise NnliteError(
-                    f"{self.path}, line {self.lines[cells.index(doubt)]}: {doubt!r} under {name!r} "
-                    f"may be {small:g} or {large:g}; save the table without thousands separators, "
-                    "or give --decimal point or --decimal comma"
-                )
-        value = {cell: r.get(mark, next(iter(r.values()), math.nan)) for cell, r in read.items()}
+        doubtful = [cell for cell, values in read.items() if len(set(values.values())) == 2]
+        mark = decimal
+        if doubtful and not mark:
+            mark = decimal_mark(read.values()) or mark_by_size(read.values()) or self.decimal
+        if doubtful and not mark and (self.delimiter != "," or "," in doubtful[0]):
+            small, large = sorted(read[doubtful[0]].values(), key=abs)
+            raise NnliteError(
+                f"{self.path}, line {self.lines[cells.index(doubtful[0])]}: {doubtful[0]!r} under "
+                f"{name!r} may be {small:g} or {large:g}; save the table without thousands "
+                "separators, or give `decimal='point'` or `decimal='comma'`"
+            )
+        value = {
+            cell: values.get(mark or ".", next(iter(values.values()), math.nan))
+            for cell, values in read.items()
+        }
         return [value[cell] for cell in cells]
+
+    def units(self, name: str) -> list[str]:
+        """The unit of each of a column's `numbers`: the cell's own, else the header's, else ""."""
+        header = self.columns[self.index(name)]
+        usual = self.header_units.get(header) or split_header(header)[1]
+        cells = self.column(name)
+        own = {cell: split_unit(cell)[1] for cell in set(cells)}
+        own = {cell: unit for cell, unit in own.items() if unit and readings(cell)}
+        return [own.get(cell, usual) for cell in cells]
+
+    @cached_property
+    def summary_rows(self) -> list[int]:
+        """The indices of the last rows, if they look like totals or means of those above."""
+        return summary_rows(self.rows)
+
+    def without_summaries(self) -> Table:
+        """The table without its `summary_rows`, each of which is named in a warning."""
+        for i in self.summary_rows:
+            name = next(filter(None, self.rows[i]))
+            progress.warn(f"{self.path}, line {self.lines[i]}: left out as a summary ({name})")
+        count = len(self.rows) - len(self.summary_rows)
+        return replace(self, rows=self.rows[:count], lines=self.lines[:count])
+
+
+def _without_unit(header: str) -> str:
+    name, unit = split_header(header)
+    return key(name if unit in UNITS else header)
 
 
 def class_name(text: str) -> str:
@@ -108,9 +156,9 @@ def class_name(text: str) -> str:
     return "" if NOT_AVAILABLE.fullmatch(text) else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
-def find_tables(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
+def find_tables(inputs: Inputs) -> list[Path]:
     """Files as they are named, and the tables in folders, without Excel's lock files."""
-    found = find_files(inputs, (".csv", ".tsv", ".xlsx", ".xlsm"), "table")
+    found = find_files(inputs, (".csv", ".tsv", *SHEETS), "table")
     return [path for path in found if not path.name.startswith("~$")] or found
 
 
@@ -139,13 +187,12 @@ def cell_texts(values: Iterable[Any]) -> list[str]:
 
 
 def read_table(path: PathLike, encoding: str | None = None) -> Table:
-    """Read a table with a header. Titles, empty rows, a row of units below the header and
-    totals below the data are passed over."""
+    """Read a table with a header. Titles above it, empty rows and a row of units are no data."""
     path = Path(path)
     if path.is_dir():
         raise NnliteError(f"{path}: this is a folder; name one table in it")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _with_header(path, _sheet(path), ",")
+    if path.suffix.lower() in SHEETS:
+        return next(_blocks(path, ",", iter(sheet_lines(path)), None))
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise NnliteError(
             f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV"
@@ -155,104 +202,56 @@ def read_table(path: PathLike, encoding: str | None = None) -> Table:
 
 def parse_table(path: Path, text: str) -> Table:
     """The table that `text`, read from `path`, holds."""
-    delimiter = max(DELIMITERS, key=lambda candidate: _regular_rows(text[:500_000], candidate))
-    _check_size(path, text.count(delimiter) + text.count("\n"))
-    source = io.StringIO(text).readlines()
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-    lines: list[Line] = []
-    start = 1
-    try:
-        for cells in reader:
-            if reader.line_num > start:  # a stray quote must not swallow the rows below it
-                next(csv.reader(source[start - 1 : reader.line_num], reader.dialect, strict=True))
-                if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
-                    raise csv.Error(f"a quoted cell takes in the rows to line {reader.line_num}")
-            lines.append((start, cells))
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise NnliteError(f"{path}, line {start}: {error}; look for an unclosed quote") from None
-    return _with_header(path, lines, delimiter)
+    delimiter, lines = delimited_lines(path, io.StringIO(text))
+    check_size(path, text.count(delimiter) + text.count("\n"))
+    return next(_blocks(path, delimiter, lines, None))
 
 
-def _regular_rows(text: str, delimiter: str) -> float:
-    """What share of the first rows has the commonest number of cells, if that is more than one."""
-    try:
-        rows = islice(
-            csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 200
-        )
-        widths = Counter(len(row) for row in rows if row)
-        return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
-    except csv.Error:
-        return 0
+def table_blocks(path: PathLike, encoding: str | None = None) -> Iterator[Table]:
+    """The rows of `read_table`, some thousands at a time, from a text file of any size."""
+    path = Path(path)
+    if path.suffix.lower() in SHEETS:
+        return iter([read_table(path)])
+    delimiter, lines = delimited_lines(path, text_lines(path, encoding))
+    return _blocks(path, delimiter, lines, BLOCK_ROWS)
 
 
-def _check_size(path: Path, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise NnliteError(f"{path}: a table may hold {MAX_CELLS:,} cells; split it")
-
-
-def _sheet(path: Path) -> list[Line]:
-    """The rows of the first visible sheet that holds more than a cover's notes."""
-    try:
-        import openpyxl
-    except ImportError:
-        raise NnliteError(f"{path}: .xlsx needs openpyxl; install it, or save as CSV") from None
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
-            first: list[Line] = []
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()
-                    lines = _sheet_lines(path, sheet.iter_rows(values_only=True))
-                    if sum(sum(map(bool, cells)) > 1 for _, cells in lines) > 1:
-                        return lines
-                    first = first or lines
-            return first
-    except OSError as error:
-        raise unreadable(path, error) from None
-    except NnliteError:
-        raise
-    except (
-        zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, SyntaxError,
-        TypeError, ValueError,
-    ) as error:  # fmt: skip
-        raise NnliteError(
-            f"{path}: this is not a readable .xlsx file ({error}); save it again"
-        ) from None
-
-
-def _sheet_lines(path: Path, rows: Iterable[tuple[object, ...]]) -> list[Line]:
-    lines, size = [], 0
-    for n, row in enumerate(rows, 1):
-        _check_size(path, size := size + len(row) + 1)
-        if any(cells := ["" if value is None else str(value) for value in row]):
-            lines.append((n, cells))
-    return lines
-
-
-def _tidy(cell: str) -> str:
-    cell = cell.strip()
-    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
-
-
-def _with_header(path: Path, lines: list[Line], delimiter: str) -> Table:
-    lines = [(n, cells) for n, raw in lines if any(cells := list(map(_tidy, raw)))]
-    if not lines:
+def _blocks(path: Path, delimiter: str, lines: Iterator[Line], size: int | None) -> Iterator[Table]:
+    """The rows below the header as tables of `size` rows, or as one. There is always a first."""
+    head = list(islice(lines, HEAD_ROWS))
+    if not head:
         raise NnliteError(f"{path}: the table is empty; it needs a header and rows")
-    first = header_row([cells for _, cells in lines[:50]])
-    columns = lines[first][1]
-    body = lines[first + 1 :]
-    if len(columns) > 1:  # in a lone column, "Total", "(laughs)" or the header's word may be data
-        body = data_rows([line for line in body if line[1] != columns])  # joined files repeat it
-    _check_size(path, len(columns) * len(body))
-    for n, cells in body:
-        if any(cells[len(columns) :]):
-            raise NnliteError(
-                f"{path}, line {n}: it has {len(cells)} cells and the header has {len(columns)}; "
-                f"put quotes around any cell that holds {delimiter!r}"
-            )
-    rows = [(cells + [""] * len(columns))[: len(columns)] for _, cells in body]
-    used = [i for i, name in enumerate(columns) if name or any(row[i] for row in rows)]
-    if len(used) < len(columns):
-        columns, rows = [columns[i] for i in used], [[row[i] for i in used] for row in rows]
-    return Table(path, columns, rows, [n for n, _ in body], delimiter)
+    header = find_header([cells for _, cells in head])
+    names = header.names
+    body: Iterator[Line] = chain(head[header.end :], lines)
+    if len(names) > 1:  # files joined end to end repeat the header; in one column it may be data
+        body = (line for line in body if line[1] != names)
+
+    def next_block() -> list[Line]:
+        block = list(islice(body, size))
+        check_size(path, len(names) * len(block))
+        return [(n, _fitted(path, n, cells, len(names), delimiter)) for n, cells in block]
+
+    block = next_block()
+    used = [i for i, name in enumerate(names) if name or any(row[i] for _, row in block)]
+    columns = [names[i] for i in used]
+    while True:
+        rows = [cells for _, cells in block]
+        if len(used) < len(names):
+            rows = [[cells[i] for i in used] for cells in rows]
+        yield Table(path, columns, rows, [n for n, _ in block], delimiter, header.units)
+        block = next_block()
+        if not block:
+            return
+
+
+def _fitted(path: Path, line: int, cells: list[str], width: int, delimiter: str) -> list[str]:
+    """A row with as many cells as the header."""
+    if len(cells) == width:
+        return cells
+    if any(cells[width:]):
+        raise NnliteError(
+            f"{path}, line {line}: it has {len(cells)} cells and the header has {width}; "
+            f"put quotes around any cell that holds {delimiter!r}"
+        )
+    return (cells + [""] * width)[:width]

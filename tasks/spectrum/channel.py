@@ -10,7 +10,7 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..files.text import number
+from ..files.numerals import number
 from .features import LAGS, TINY, step_count
 
 MIN_BINS = 8

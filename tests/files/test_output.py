@@ -8,7 +8,7 @@ from make_format1 import FOLDER
 
 from nnlite import NnliteError
 from nnlite.tasks import plots
-from nnlite.tasks.files.outputs import csv_line
+from nnlite.tasks.files.outputs import csv_line, write_lines
 from nnlite.tasks.report import Report
 
 PREDICT = ("emotion", "predict", FOLDER / "emotion.npz")
@@ -38,10 +38,10 @@ def test_reproduce_refuses_a_users_report_before_any_work(cli, tmp_path):
 
 
 def test_a_batch_of_failures_keeps_the_earlier_output(cli, tmp_path):
-    (tmp_path / "out.csv").write_text("earlier")
+    write_lines(tmp_path / "out.csv", ["earlier"])
     done = cli(*PREDICT, tmp_path / "a.csv", tmp_path / "b.csv", "-o", tmp_path / "out.csv")
     assert (done.status, done.err.count("No such file")) == (1, 2)
-    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert (tmp_path / "out.csv").read_text() == "earlier\n"
 
 
 def test_the_outputs_name_sets_its_format(cli, tmp_path):

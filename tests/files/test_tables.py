@@ -9,8 +9,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.files import tables
+from nnlite.tasks.files import cells, tables
 from nnlite.tasks.files.tables import parse_table, read_table
+from nnlite.tasks.files.text import class_key
+from nnlite.tasks.files.units import factor
 
 
 def parse(text):
@@ -30,7 +32,7 @@ def parse(text):
     ],
 )
 def test_forms_of_one_table(text):
-    table = parse(text)
+    table = parse(text).without_summaries()
     assert table.column("id") == ["1", "2"]
     assert (table.numbers("bust"), table.numbers("waist")) == ([85.5, 90], [60, 61.5])
 
@@ -44,11 +46,16 @@ def test_forms_of_one_table(text):
         ("name,chest\nAnn,90\nBo,95\nSD,100", ["Ann", "Bo", "SD"]),
         ("name,chest\nAnn,90\nBo,95\nSD,3.5", ["Ann", "Bo"]),
         ("bust,waist,,\n85,67,a,note\n86,68,,", ["85", "86"]),
+        ("name,a,b\nAnn,90,70\nMin,84,66\nMax,99,85", ["Ann", "Min", "Max"]),
+        ("name,a\nAnn,90\nBo,95\nMin,90\nMax,95", ["Ann", "Bo"]),
+        ("type,a\naverage,90\nslim,80\naverage,91", ["average", "slim", "average"]),
+        ("text,turn\n-,\nHello,2", ["-", "Hello"]),
+        ("text,turn\n(laughs),\nHello,2", ["(laughs)", "Hello"]),
         ("text\n(laughs)\ntext\nMean", ["(laughs)", "text", "Mean"]),
     ],
 )
 def test_data_are_not_taken_for_a_header_units_or_totals(text, first_cells):
-    assert [row[0] for row in parse(text).rows] == first_cells
+    assert [row[0] for row in parse(text).without_summaries().rows] == first_cells
 
 
 @pytest.mark.parametrize(
@@ -77,8 +84,8 @@ def test_an_ambiguous_number_is_refused_unless_the_mark_is_given():
 
 
 def test_what_is_no_number_is_nan():
-    cells = ["", "NA", "inf", "1_0", "1,2,3", "12-3", "ca. 5", "1e999"]
-    assert all(map(math.isnan, parse("a;b\n" + "".join(f"{c};1\n" for c in cells)).numbers("a")))
+    texts = ["", "34B", "NA", "inf", "1_0", "1,2,3", "12-3", "ca. 5", "1e999"]
+    assert all(map(math.isnan, parse("a;b\n" + "".join(f"{c};1\n" for c in texts)).numbers("a")))
 
 
 LATIN = [("Größe", "Anna"), ("height", "Müller"), ("épaule", "Hélène"), ("año", "Muñoz")]
@@ -138,8 +145,105 @@ def test_xlsx_skips_a_cover_sheet_and_a_title(tmp_path):
         read_table(path)
 
 
+def test_every_row_is_kept_and_summaries_are_named_when_left_out(capsys):
+    table = parse("name,chest\nAnn,90\nBo,96\naverage,93\n")
+    assert (len(table.rows), table.summary_rows) == (3, [2])
+    assert table.without_summaries().lines == [2, 3]
+    assert "line 4: left out as a summary (average)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        ("id,bust\n1,85 cm\n2,33.5in\n3,80", ["cm", "in", ""]),
+        ('id,Bust (Inches)\n1,33\n2,85 CM\n3,34"', ["in", "cm", "in"]),
+        ("id,bust_mm\n1,850\n2,860\n3,870", ["mm"] * 3),
+        ("id,bust in cm\n1,85\n2,86\n3,87", ["cm"] * 3),
+        ("id,bust（厘米）\n1,85\n2,86\n3,87", ["cm"] * 3),
+        ("id,bust\n,[in]\n1,33\n2,34\n3,35", ["in"] * 3),
+        ("id,bust\n1,25 cun\n2,5 lbs\n3,2 ft 9 in", ["cun", "lb", "in"]),
+    ],
+)
+def test_units_in_cells_and_headers(text, units):
+    table = parse(text)
+    assert table.units("bust") == units
+    assert not any(map(math.isnan, table.numbers("bust")))
+
+
+def test_units_convert_only_within_a_quantity():
+    assert parse("id,height\n1,5'7\"\n").numbers("height") == [67]
+    assert (factor("in", "cm"), factor("lb", "kg")) == pytest.approx((2.54, 0.45359237))
+    assert (factor("kg", "cm"), factor("cun", "cm"), factor("cun", "cun")) == (None, None, 1)
+    assert parse("arm (left),b\n1,2").find("arm (right)") is None
+
+
+def workbook(path, rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells_merged in merged:
+        book.active.merge_cells(cells_merged)
+    book.save(path / "t.xlsx")
+    return read_table(path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("head", "merged"),
+    [
+        ([["id", "Girth (cm)", None, "age"], [None, "bust", "hip"]], ["A1:A2", "B1:C1", "D1:D2"]),
+        ([["id", "Girth (cm)", None, "age"], [None, "bust", "hip"]], []),
+        ([["Survey"], ["id", "bust", "hip", "age"], [None, "cm", "cm"]], ["A1:D1", "A2:A3"]),
+        ([["id", "bust (cm)", "hip", "age"], []], ["A1:A2", "B1:B2", "C1:C2", "D1:D2"]),
+    ],
+)
+def test_merged_header_cells(tmp_path, head, merged):
+    table = workbook(tmp_path, [*head, ["a", 85, 95, 30], ["b", 86, 96, 31]], merged)
+    assert (table.column("id"), table.numbers("age")) == (["a", "b"], [30, 31])
+    assert (table.numbers("bust"), table.units("bust")) == ([85, 86], ["cm", "cm"])
+
+
+def test_groups_tell_equal_names_apart_and_merged_data_fill_their_rows(tmp_path):
+    head = [["team", "Left", None, "Right"], [None, "arm", "leg", "arm", "leg"]]
+    table = workbook(tmp_path, [*head, ["x", 1, 2, 3, 4], [None, 5, 6, 7, 8]], ["A3:A4"])
+    assert table.columns == ["team", "Left arm", "Left leg", "Right arm", "Right leg"]
+    assert table.column("team") == ["x", "x"]
+
+
+def test_a_formula_without_a_value_is_named_where_it_matters(tmp_path):
+    rows = [["id", "a", "b"], ["x", 1, 2], ["y", 3, "=B3*2"], ["Total", "=SUM(B2:B3)"]]
+    table = workbook(tmp_path, rows)
+    assert table.numbers("a")[:2] == [1, 3]
+    with pytest.raises(NnliteError, match="line 3: the formula under 'b' has no stored value"):
+        table.numbers("b")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_blocks_give_the_rows_of_the_whole_table(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(tables, "BLOCK_ROWS", 7)
+    monkeypatch.setattr("nnlite.tasks.files.text.SAMPLE_BYTES", 101)
+    text = "Log\r\nt;größe\r\n" + "".join(f"{i};{i},5\r\n" for i in range(300))
+    (path := tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    blocks = list(tables.table_blocks(path))
+    assert [x for block in blocks for x in block.numbers("größe")] == [i + 0.5 for i in range(300)]
+    assert [n for block in blocks for n in block.lines] == read_table(path).lines
+
+
+def test_an_encoding_that_is_not_unicode_is_named(tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_bytes("start,label\n1,grün\n".encode("cp1252"))
+    read_table(path)
+    assert "t.csv: it is not Unicode, and was read as" in capsys.readouterr().err
+    assert read_table(path, "cp1252").column("label") == ["grün"]
+    assert not capsys.readouterr().err
+
+
+def test_spellings_of_one_class():
+    spellings = ["neutral", "Neutral.", "ｎｅｕｔｒａｌ", " neutral。", "'neutral'"]
+    assert set(map(class_key, spellings)) == {"neutral"}
+    assert len(set(map(class_key, ["A", "A+", "A-", "1", "-1", ".", "?", ".1"]))) == 8
+
+
 def test_too_many_cells_are_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_CELLS", 5)
+    monkeypatch.setattr(cells, "MAX_CELLS", 5)
     with pytest.raises(NnliteError, match="may hold 5 cells"):
         parse("a,b\n1,2\n3,4\n")
 
@@ -150,7 +254,7 @@ CELL = st.text('xyzé胸 ,;\t|"\n1.', max_size=8).map(lambda text: f"x{text}".st
 @given(st.integers(2, 5).flatmap(lambda n: st.lists(st.tuples(*[CELL] * n), min_size=1)), st.data())
 def test_any_written_table_reads_back(rows, data):
     columns, text = [f"c{i}" for i in range(len(rows[0]))], io.StringIO()
-    delimiter = data.draw(st.sampled_from(tables.DELIMITERS))
+    delimiter = data.draw(st.sampled_from(cells.DELIMITERS))
     assume(delimiter != "\t" or not any({"\t", "\n"} <= set(c) for row in rows for c in row))
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows([columns, *rows])
     table = parse(text.getvalue())
@@ -159,8 +263,8 @@ def test_any_written_table_reads_back(rows, data):
 
 @given(st.lists(st.integers(-(10**9), 10**9), min_size=1), st.sampled_from([",.", ".,", " ,"]))
 def test_any_formatted_numbers_read_back(cents, marks):
-    cells = [f"{c / 100:,.2f}".translate(str.maketrans(",.", marks)) for c in cents]
-    table = parse("a;b\n" + "".join(f"{cell};x\n" for cell in cells))
+    texts = [f"{c / 100:,.2f}".translate(str.maketrans(",.", marks)) for c in cents]
+    table = parse("a;b\n" + "".join(f"{cell};x\n" for cell in texts))
     assert table.numbers("a") == [c / 100 for c in cents]
 
 
