@@ -6,6 +6,7 @@ from .floor import FloorRates, NoiseFloor
 from .goodness import anderson_darling, cramer_von_mises, kolmogorov_smirnov
 from .iq import block_autocovariance, block_energy, block_moments, clip_impulses
 from .presets import PRESETS, Preset
+from .sensors import sensor_band_edges, sensor_features
 from .significance import critical_value, p_value
 from .stages import (
     apply_filterbank,
@@ -54,6 +55,8 @@ __all__ = [
     "power_spectrum",
     "preemphasis",
     "rfft",
+    "sensor_band_edges",
+    "sensor_features",
     "short_time_energy",
     "short_time_magnitude",
     "threshold_zero_crossing_rate",

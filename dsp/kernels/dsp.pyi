@@ -53,3 +53,6 @@ class Dsp(Vector, Hashable, Protocol):
         settle: float,
         span: float,
     ) -> Array: ...
+    def sensor_features(
+        self, samples: Array, hop: int, window: Array, fft: FFT, bands: Filters, floor: float
+    ) -> Array: ...

@@ -99,3 +99,21 @@ def noise_floor(
         if n % span == 0 and n > span:
             f[n] = np.maximum(f[n], s[n + 1 - 2 * int(span) : n + 1].min(axis=0))
     return np.stack([(L + 9) / 4, np.arcsinh(2 * (L - f[1:]))], axis=-1)
+
+
+def sensor_features(x: Array, N: int, hop: int, floor: float = 1e-6) -> Array:
+    """x (samples, channels) to a row for each whole frame of N samples; see `dsp`."""
+    starts = np.unique(np.round(np.sqrt(2) ** np.arange(2 * np.log2(N / 2)))).astype(int)
+    hann = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(N) / N)
+    pairs = np.triu_indices(x.shape[1], 1)
+    rows = []
+    for start in range(0, len(x) - N + 1, hop):
+        mean = x[start : start + N].mean(axis=0)
+        d = (x[start : start + N] - mean).T
+        v = (d**2).mean(axis=1) + floor
+        power = np.abs(dft(hann * d, N) / N) ** 2
+        bands = np.log(np.add.reduceat(power, starts, axis=1) + floor)
+        correlations = d @ d.T / N / np.sqrt(np.outer(v, v))
+        extremes = d.max(axis=1) / np.sqrt(v), d.min(axis=1) / np.sqrt(v)
+        rows.append(np.concatenate([mean, np.log(v), *extremes, *bands.T, correlations[pairs]]))
+    return np.array(rows)

@@ -51,6 +51,12 @@ def _rows(rng: Generator) -> tuple[Any, ...]:
     return normal(rng, count, n + 7) * 2, *[(0.25, 1.5), (None, None)][rng.integers(2)]
 
 
+def _channels(rng: Generator) -> tuple[Any, ...]:
+    spare, channels, hop = sizes(rng, 400, 7, 40)
+    length = 2 ** int(rng.integers(3, 8))
+    return normal(rng, length + spare, channels) + 0.5, length, hop, 0.01
+
+
 def _mfcc(x: Array) -> Array:
     return dsp.mfcc(x, 16_000, dtype=x.dtype)
 
@@ -83,6 +89,7 @@ STAGES: list[tuple[str, str, str, Callable[..., Any], Arguments]] = [
      lambda r: (_signal(r),)),
     ("none", "noise floor", "NoiseFloor", lambda M: plain.noise_floor(M, *RATES),
      lambda r: (_frames(r) ** 2,)),
+    ("none", "sensor bands", "sensor_features", plain.sensor_features, _channels),
     ("spectrum", "eq. 2", "block_energy", iq.block_energy, lambda r: (_iq(r), *sizes(r, 99))),
     ("none", "mean and variance", "block_moments", iq.block_moments,
      lambda r: (_iq(r), 1 + sizes(r, 99)[0])),
