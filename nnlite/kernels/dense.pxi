@@ -1,6 +1,9 @@
 # y = W x + b for each row of x. Equations: reference/feedforward.py.
 
+cimport cython
 
+
+@cython.final
 cdef class Dense:
     """Packed weights W (O outputs, I inputs) and their bias."""
 
@@ -22,9 +25,8 @@ cdef class Dense:
         if bias is not None:
             copy(self.bias.data, reading(bias, O), O)
 
-    cdef void forward_rows(self, size rows, Matrix x, real* y) noexcept nogil:
-        multiply(rows, self.O, self.I, x, self.w_t.b,
-                 rows_of(self.bias.data, 0), rows_of(y, self.O), False)
+    cdef inline void forward_rows(self, size rows, Matrix x, Matrix y) noexcept nogil:
+        multiply(rows, self.O, self.I, x, self.w_t.b, rows_of(self.bias.data, 0), y, False)
 
     def forward(self, cnp.ndarray x, cnp.ndarray y):
         """x (rows, I) to y (rows, O)."""
@@ -35,7 +37,7 @@ cdef class Dense:
             mode = flush_subnormals()
             while r < rows:
                 self.forward_rows(min(<size>RUN, rows - r), rows_of(x_data + r * I, I),
-                                  y_data + r * O)
+                                  rows_of(y_data + r * O, O))
                 r += RUN
             restore_mode(mode)
 
@@ -50,12 +52,14 @@ cdef class Dense:
             mode = flush_subnormals()
             while r < rows:
                 gradients.add_rows(min(<size>RUN, rows - r), rows_of(x_data + r * I, I),
-                                   dy_data + r * O, NULL if dx_data == NULL else dx_data + r * I)
+                                   rows_of(dy_data + r * O, O),
+                                   NULL if dx_data == NULL else dx_data + r * I)
                 r += RUN
             restore_mode(mode)
         return gradients.result()
 
 
+@cython.final
 cdef class DenseGradients:
     """The backward pass of a Dense: it sums dW = dy' x and db = the sum of dy, a run at a time."""
 
@@ -68,15 +72,14 @@ cdef class DenseGradients:
         self.dense = dense
         self.dw_t = allocate_zeros(dense.I * padded(dense.O))
         self.db = allocate_zeros(padded(dense.O))
-        self.padded_dy = allocate(RUN * padded(dense.O))
+        self.padded_dy = allocate_zeros(RUN * padded(dense.O))
 
-    cdef void add_rows(self, size rows, Matrix x, const real* dy, real* dx) noexcept nogil:
+    cdef inline void add_rows(self, size rows, Matrix x, Matrix dy, real* dx) noexcept nogil:
         """Take in up to RUN rows, and write their dx = dy W unless it is NULL."""
-        cdef size I = self.dense.I, O = self.dense.O, Op = padded(O), r, j
+        cdef size I = self.dense.I, O = self.dense.O, Op = padded(O), r
         cdef real* d = self.padded_dy.data
         for r in range(rows):
-            for j in range(vectors(O)):
-                put(d + r * Op, j, Op, get(dy + r * O, j, O))
+            copy(d + r * Op, dy.data + r * dy.row, O)
         accumulate(I, Op, rows, matrix(x.data, x.col, x.row), panels_of(d, Op),
                    rows_of(self.dw_t.data, Op))
         add_column_sums(self.db.data, Op, rows, panels_of(d, Op))
