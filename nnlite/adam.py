@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from . import kernels
-from .errors import NnliteError, check_real
-from .layer import Layer
+from .arrays import Array
+from .errors import NnliteError, check_real, wrong_argument
+from .layer import Layer, check_model
 
 
 class Adam:
@@ -27,17 +28,21 @@ class Adam:
         clip: float | None = None,
         norm_penalty: float = 0.0,
     ) -> None:
-        if not isinstance(model, Layer):
-            raise NnliteError(f"Adam: give it the model itself; got {type(model).__name__}")
+        check_model("Adam", model)
+        if not isinstance(betas, tuple | list) or len(betas) != 2:
+            raise wrong_argument("Adam", "betas", "a pair of numbers", betas)
         self.lr = check_real("Adam", "lr", lr)
-        self.beta1, self.beta2 = (check_real("Adam", "each beta", b, 0, 1, "[)") for b in betas)
+        self.beta1 = check_real("Adam", "betas[0]", betas[0], 0, 1, "[)")
+        self.beta2 = check_real("Adam", "betas[1]", betas[1], 0, 1, "[)")
         self.eps = check_real("Adam", "eps", eps, ends="(]")
         self.weight_decay = check_real("Adam", "weight_decay", weight_decay)
         self.clip = None if clip is None else check_real("Adam", "clip", clip, ends="(]")
         self.norm_penalty = check_real("Adam", "norm_penalty", norm_penalty)
         self.steps = 0
-        self._layers = [(layer, kernels.engine(layer.dtype)) for layer in model.trainable()]
-        self._moments = [np.zeros(2 * each._weights.size, each.dtype) for each, _ in self._layers]
+        self._layers = model.trainable()
+        self._engines = [kernels.engine(layer.dtype) for layer in self._layers]
+        # For each layer: the running mean of the gradient, then that of its square.
+        self._moments = [np.zeros(2 * layer._weights.size, layer.dtype) for layer in self._layers]
 
     def step(self) -> float:
         """Update the weights, clear the gradients, and return their norm before clipping.
@@ -45,22 +50,29 @@ class Adam:
         If a gradient is not finite, it raises and leaves the weights as they were.
         """
         if self.norm_penalty:
-            size = math.sqrt(sum(k.sum_of_squares(each._weights) for each, k in self._layers))
-            for layer, _ in self._layers:
-                layer._gradients += self.norm_penalty / max(size, self.eps) * layer._weights
-        norm = math.sqrt(sum([k.sum_of_squares(each._gradients) for each, k in self._layers]))
+            weight_norm = self._norm([layer._weights for layer in self._layers])
+            for layer in self._layers:
+                layer._gradients += self.norm_penalty / max(weight_norm, self.eps) * layer._weights
+        norm = self._norm([layer._gradients for layer in self._layers])
         if not math.isfinite(norm):
-            for layer, _ in self._layers:
+            for layer in self._layers:
                 layer.zero_grad()
             raise NnliteError(
                 f"training diverged at step {self.steps + 1}: the gradients are not finite. "
                 "Lower the learning rate, standardise the inputs and targets, and look for NaN"
             )
-        scale = self.clip / norm if self.clip is not None and norm > self.clip else 1.0
+        scale = 1.0
+        if self.clip is not None and norm > self.clip:
+            scale = self.clip / norm
         self.steps += 1
-        for (layer, kernel), moments in zip(self._layers, self._moments, strict=True):
-            kernel.adam_step(
-                layer._edit(), layer._gradients, moments, self.steps,
-                self.lr, self.beta1, self.beta2, self.eps, self.weight_decay, scale,
-            )  # fmt: skip
+        settings = (self.lr, self.beta1, self.beta2, self.eps, self.weight_decay, scale)
+        for layer, engine, moments in zip(self._layers, self._engines, self._moments, strict=True):
+            engine.adam_step(layer._edit(), layer._gradients, moments, self.steps, *settings)
         return norm
+
+    def _norm(self, arrays: list[Array]) -> float:
+        """The norm of all the values together, given an array for each layer."""
+        total = 0.0
+        for engine, array in zip(self._engines, arrays, strict=True):
+            total += engine.sum_of_squares(array)
+        return math.sqrt(total)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .errors import NnliteError
+from .errors import NnliteError, wrong_argument
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -17,10 +17,14 @@ FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
 
 def precision(owner: str, dtype: DTypeLike) -> np.dtype[Any]:
     """Check that `dtype` names float32 or float64, and return it."""
+    try:
+        named = None if dtype is None else np.dtype(dtype)
+    except (TypeError, ValueError):
+        named = None
     for known in (FLOAT32, FLOAT64):
-        if dtype is not None and known == dtype:
+        if named is not None and named == known:
             return known
-    raise NnliteError(f"{owner}: dtype must be 'float32' or 'float64'; got {dtype!r}")
+    raise wrong_argument(owner, "dtype", "'float32' or 'float64'", dtype)
 
 
 def numbers(owner: str, name: str, value: ArrayLike) -> Array:
@@ -30,7 +34,8 @@ def numbers(owner: str, name: str, value: ArrayLike) -> Array:
     except ValueError:
         raise NnliteError(f"{owner}: {name} has rows of unequal length; pad them") from None
     if array.dtype.kind not in "fiub":
-        raise NnliteError(f"{owner}: {name} must hold real numbers; got {array.dtype}")
+        found = array.dtype if array.ndim else type(value).__name__
+        raise NnliteError(f"{owner}: {name} must hold real numbers; got {found}")
     return array
 
 
@@ -39,7 +44,8 @@ def floats(owner: str, name: str, value: ArrayLike, dtype: np.dtype[Any] | None 
     array = numbers(owner, name, value)
     if dtype is None:
         dtype = FLOAT64 if array.dtype.char == "d" else FLOAT32
-    if array.dtype is dtype and (flags := array.flags).c_contiguous and flags.aligned:
+    flags = array.flags
+    if array.dtype is dtype and flags.c_contiguous and flags.aligned:
         return array
     return np.array(array, dtype, order="C")
 
@@ -58,10 +64,10 @@ def integers(owner: str, name: str, value: ArrayLike, low: int, high: int) -> Ar
     """`value` as a new array of indices, each in low..high inclusive."""
     array = numbers(owner, name, value)
     if array.size and not (low <= array.min() and array.max() <= high and _whole(array)):
-        bad = np.argwhere(~((array >= low) & (array <= high) & (array == np.round(array))))[0]
+        allowed = (array >= low) & (array <= high) & (array == np.round(array))
         raise NnliteError(
             f"{owner}: {name} must be whole numbers from {low} to {high}; "
-            f"got {array[tuple(bad)]} at index {', '.join(map(str, bad))}"
+            f"got {_first(array, ~allowed)}"
         )
     return np.array(array, np.intp, order="C")
 
@@ -70,14 +76,34 @@ def _whole(array: Array) -> bool:
     return array.dtype.kind != "f" or bool((array == np.round(array)).all())
 
 
+def _first(array: Array, wrong: Array) -> str:
+    """The first wrong value and its place, for a message."""
+    if array.ndim == 0:
+        return str(array)
+    index = np.argwhere(wrong)[0]
+    return f"{array[tuple(index)]} at index {', '.join(map(str, index))}"
+
+
 def check_finite(owner: str, name: str, array: Array) -> None:
     """Raise, with its position, if `array` holds a NaN or an infinity."""
-    if not (finite := np.isfinite(array)).all():
-        bad = np.argwhere(~finite)[0]
+    finite = np.isfinite(array)
+    if not finite.all():
         raise NnliteError(
-            f"{owner}: {name} has {array[tuple(bad)]} at index {', '.join(map(str, bad))}; "
-            "remove or fill in such values"
+            f"{owner}: {name} has {_first(array, ~finite)}; remove or fill in such values"
         )
+
+
+def sequences(owner: str, x: ArrayLike) -> Array:
+    """Like `floats`, for a batch (batch, time, features)."""
+    array = floats(owner, "x", x)
+    if array.ndim != 3:
+        raise NnliteError(f"{owner}: x must have shape (batch, time, features); got {array.shape}")
+    return array
+
+
+def is_lengths(second_argument: Any) -> bool:
+    """Whether a layer's second argument gives lengths; it may also be None, or a Graph."""
+    return isinstance(second_argument, np.ndarray | list | tuple)
 
 
 def sequence_lengths(owner: str, lengths: ArrayLike | None, batch: int, steps: int) -> Array:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import kernels, threads
-from .arrays import Array, floats, sequence_lengths, shaped
-from .errors import NnliteError, check_int
-from .layer import Backward, Layer, Stream, uniform
+from .arrays import Array, floats, is_lengths, sequence_lengths, shaped
+from .errors import NnliteError, check_bool, check_int
+from .initial import uniform
+from .layer import Backward, Layer, Stream
 from .window import LARGEST, Window, WindowStream
 
 if TYPE_CHECKING:
@@ -145,7 +146,7 @@ class Conv1d(Convolution):
         self.padding = (left, right) if isinstance(padding, tuple | list) else padding
         self.window = Window(self.kernel_size, self.stride, self.dilation, left, right)
         shapes: dict[str, tuple[int, ...]] = {"weight": (out_channels, in_channels, kernel_size)}
-        if bias:
+        if check_bool(owner, "bias", bias):
             shapes["bias"] = (out_channels,)
         super().__init__(uniform(owner, shapes, self.in_channels * self.kernel_size, seed), dtype)
 
@@ -276,7 +277,7 @@ class FrequencyConv(Convolution):
 
     def _sequences(self, x: Array, lengths: Any) -> tuple[Array, Array]:
         self._check_bands(x)
-        ragged = isinstance(lengths, np.ndarray | list | tuple)
+        ragged = is_lengths(lengths)
         if x.ndim == 4:
             return x, sequence_lengths(self.name, lengths if ragged else None, *x.shape[:2])
         if self.frames > 1 or (ragged and x.ndim == 3):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from . import kernels, threads
 from .arrays import Array, floats, shaped
-from .errors import NnliteError, check_int
-from .layer import Backward, Layer, Stream, uniform
+from .errors import NnliteError, check_bool, check_int
+from .initial import uniform
+from .layer import Backward, Layer, Stream
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -36,7 +37,7 @@ class Linear(Layer):
         self.in_features = check_int("Linear", "in_features", in_features)
         self.out_features = check_int("Linear", "out_features", out_features)
         shapes: dict[str, tuple[int, ...]] = {"weight": (out_features, in_features)}
-        if bias:
+        if check_bool("Linear", "bias", bias):
             shapes["bias"] = (out_features,)
         super().__init__(uniform("Linear", shapes, in_features, seed), dtype)
 
@@ -99,5 +100,7 @@ class Linear(Layer):
     def _apply(self, x: Array, dense: Dense) -> Array:
         y = kernels.engine(self.dtype).empty((*x.shape[:-1], self.out_features))
         x_rows, y_rows = x.reshape(-1, self.in_features), y.reshape(-1, self.out_features)
-        threads.each(lambda part: dense.forward(x_rows[part], y_rows[part]), self._parts(len(x_rows)))
+        threads.each(
+            lambda part: dense.forward(x_rows[part], y_rows[part]), self._parts(len(x_rows))
+        )
         return y

@@ -1,9 +1,13 @@
 """The errors that nnlite raises, and the checks of arguments that raise them."""
 
 import math
+import os
+import reprlib
 from collections.abc import Collection, Hashable
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
 
 
 class NnliteError(ValueError):
@@ -16,11 +20,16 @@ class GradientError(NnliteError):
     error = math.inf
 
 
+def wrong_argument(owner: str, name: str, expected: str, value: Any) -> NnliteError:
+    """The error for an argument: whose it is, its name, what it must be, and what it was."""
+    return NnliteError(f"{owner}: {name} must be {expected}; got {reprlib.repr(value)}")
+
+
 def check_int(owner: str, name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
     """Return `value` as an int in low..high, or raise an error that names its owner."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-        raise NnliteError(f"{owner}: {name} must be a whole number, {allowed}; got {value!r}")
+        raise wrong_argument(owner, name, f"a whole number, {allowed}", value)
     return int(value)
 
 
@@ -28,17 +37,36 @@ def check_real(
     owner: str, name: str, value: Any, low: float = 0, high: float = math.inf, ends: str = "[]"
 ) -> float:
     """Return `value` as a finite float between low and high; `ends` is [], [), (] or ()."""
+    opening, closing = ends
+    if high == math.inf:
+        closing = ")"
     number = float(value) if isinstance(value, Real) else math.nan
-    above = number >= low if ends[0] == "[" else number > low
-    below = number <= high if ends[1] == "]" else number < high
+    above = number >= low if opening == "[" else number > low
+    below = number <= high if closing == "]" else number < high
     if not (above and below and math.isfinite(number)):
-        allowed = f"{ends[0]}{low:g}, {high:g}{ends[1] if high < math.inf else ')'}"
-        raise NnliteError(f"{owner}: {name} must be a number in {allowed}; got {value!r}")
+        raise wrong_argument(owner, name, f"a number in {opening}{low:g}, {high:g}{closing}", value)
     return number
+
+
+def check_bool(owner: str, name: str, value: Any) -> bool:
+    """Return `value` as a bool. Text is refused, since even "no" would count as true."""
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise wrong_argument(owner, name, "True or False", value)
+    return bool(value)
 
 
 def check_choice(owner: str, name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise unless `value` is one of `choices`."""
     if not isinstance(value, Hashable) or value not in list(choices):
-        allowed = ", ".join(map(repr, choices))
-        raise NnliteError(f"{owner}: {name} must be one of {allowed}; got {value!r}")
+        raise wrong_argument(owner, name, f"one of {', '.join(map(repr, choices))}", value)
+
+
+def check_type(owner: str, name: str, value: Any, kind: Any, expected: str) -> None:
+    """Raise unless `value` is an instance of `kind`, which `expected` puts into words."""
+    if not isinstance(value, kind):
+        raise wrong_argument(owner, name, expected, value)
+
+
+def check_path(owner: str, value: Any) -> None:
+    """Raise unless `value` can name a file."""
+    check_type(owner, "path", value, str | os.PathLike, "a file's name, as text or a Path")

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .arrays import FLOAT64, Array, floats
-from .errors import GradientError
-from .layer import Layer
+from .errors import GradientError, check_int, check_real
+from .layer import Layer, check_model
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+STEPS = (1e-5, 1e-6, 1e-7, 1e-8)  # tried in turn: a shorter step gets past a kink, as of ReLU
 
 
 def gradcheck(
@@ -32,8 +34,12 @@ def gradcheck(
     of each parameter it tries up to `samples` values. An error is relative to the largest
     gradient in that array. Past `tolerance` it raises GradientError, naming array and index.
     """
-    model, x = in_float64(model), floats("gradcheck", "x", x, FLOAT64).copy()
-    rng = np.random.default_rng(seed)
+    check_model("gradcheck", model)
+    check_real("gradcheck", "tolerance", tolerance)
+    check_int("gradcheck", "samples", samples)
+    model = in_float64(model)
+    x = floats("gradcheck", "x", x, FLOAT64).copy()
+    rng = np.random.default_rng(check_int("gradcheck", "seed", seed, 0))
 
     def forward() -> Any:
         return model.forward(x, lengths, rng=np.random.default_rng(seed))
@@ -45,7 +51,7 @@ def gradcheck(
         raise GradientError(f"gradcheck: backward gave shape {np.shape(dx)} for x of {x.shape}")
 
     def objective(edited: Layer) -> float:
-        edited._edit()
+        edited._edit()  # its weights may have been nudged, so it must pack them again
         return float((forward()[0] * dy).sum())
 
     checks = [("x", x, np.array(dx), model)]
@@ -53,9 +59,10 @@ def gradcheck(
         for name, values in layer._params.items():
             values.flags.writeable = True
             checks.append((prefix + name, values, layer._grads[name], layer))
+    # The last layer comes first, since a fault spoils the gradients of all layers before it.
     return max(
         compare(name, partial(objective, layer), values, gradient, tolerance, samples, rng)
-        for name, values, gradient, layer in reversed(checks)  # a fault spoils all before it
+        for name, values, gradient, layer in reversed(checks)
     )
 
 
@@ -65,7 +72,8 @@ def in_float64(model: Layer) -> Layer:
     for _, layer in model.walk():
         for name, constant in layer._constants().items():
             setattr(layer, name, constant.astype(FLOAT64))
-        layer.dtype, layer._weights = FLOAT64, layer._weights.astype(FLOAT64)
+        layer.dtype = FLOAT64
+        layer._weights = layer._weights.astype(FLOAT64)
         layer._gradients = np.zeros_like(layer._weights)
         layer._make_views()
     return model
@@ -87,9 +95,10 @@ def compare(
     for flat in np.sort(rng.permutation(values.size)[:samples]):
         index = tuple(map(int, np.unravel_index(flat, values.shape)))
         error, measured = np.inf, np.nan
-        for step in (1e-5, 1e-6, 1e-7, 1e-8):  # a shorter step gets past a kink, as of ReLU
+        for step in STEPS:
             slope = _slope(objective, values, index, step)
-            if (gap := abs(slope - gradient[index]) / scale) < error:
+            gap = abs(slope - gradient[index]) / scale
+            if gap < error:
                 error, measured = gap, slope
             if error <= tolerance / 10:
                 break
@@ -104,7 +113,7 @@ def compare(
             failure.error = float(error)
             raise failure
         worst = max(worst, float(error))
-    objective()
+    objective()  # so that the layer packs its weights as they were
     return worst
 
 
@@ -117,7 +126,8 @@ def _nudged(objective: Callable[[], float], values: Array, index: Any, step: flo
 
 
 def _slope(objective: Callable[[], float], values: Array, index: Any, step: float) -> float:
-    ahead, behind = (_nudged(objective, values, index, s) for s in (step, -step))
+    ahead = _nudged(objective, values, index, step)
+    behind = _nudged(objective, values, index, -step)
     return (ahead - behind) / (2 * step)
 
 
@@ -125,6 +135,7 @@ def _on_kink(
     objective: Callable[[], float], values: Array, index: Any, claimed: float, scale: float
 ) -> bool:
     """Exactly on a kink, such as ReLU at 0, no slope exists and differences can judge nothing."""
-    here = objective()
-    right, left = ((_nudged(objective, values, index, s) - here) / s for s in (1e-7, -1e-7))
+    here, step = objective(), 1e-7
+    right = (_nudged(objective, values, index, step) - here) / step
+    left = (here - _nudged(objective, values, index, -step)) / step
     return bool(np.isfinite(claimed) and abs(right - left) > 1e-4 * scale)

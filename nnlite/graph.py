@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import kernels, threads
 from .arrays import Array, integers, shaped
-from .errors import NnliteError, check_int
-from .layer import Backward, Layer, uniform
+from .errors import NnliteError, check_bool, check_int
+from .initial import bounded
+from .layer import Backward, Layer
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -43,16 +45,26 @@ class Graph:
             )
         self.num_edges = len(self.source)
         self.num_relations = int(self.relation.max(initial=-1)) + 1
-        # The kernel's groups: the edges by relation, then by target, after a loop on each node.
-        nodes = np.arange(n)
-        keys = np.concatenate([nodes, (self.relation.astype(np.int64) + 1) * n + self.target])
-        order = np.argsort(keys, kind="stable")
-        keys = keys[order]
-        starts = np.flatnonzero(np.diff(keys, prepend=-1, append=-2))
-        relations, targets = np.array(np.divmod(keys[starts[:-1]], max(n, 1)), np.intp)
-        self._groups = (np.concatenate([nodes, self.source])[order], starts, targets, relations)
+        self._groups = self._group_edges()
         for array in (self.source, self.target, self.relation, *self._groups):
             array.flags.writeable = False
+
+    def _group_edges(self) -> tuple[Array, Array, Array, Array]:
+        """The edges as the kernel wants them: in groups that share a relation and a target.
+
+        The kernel's relation 0 is a loop on each node, for the root weight. Returns the sorted
+        edges' sources, where each group starts (and the last one ends), and each group's target
+        and relation.
+        """
+        nodes = np.arange(self.num_nodes)
+        sources = np.concatenate([nodes, self.source])
+        edge_keys = (self.relation.astype(np.int64) + 1) * self.num_nodes + self.target
+        keys = np.concatenate([nodes, edge_keys])
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+        starts = np.flatnonzero(np.diff(keys, prepend=-1, append=-2))  # no key is negative
+        relations, targets = np.divmod(keys[starts[:-1]], max(self.num_nodes, 1))
+        return sources[order], starts, targets.astype(np.intp), relations.astype(np.intp)
 
     def __repr__(self) -> str:
         return (
@@ -66,8 +78,9 @@ class RGCN(Layer):
         y[i] = x[i] root + bias + sum over r of (mean of x[j] over edges j -> i of kind r) weight[r]
 
     From x (nodes, in_features) and a Graph to (nodes, out_features). The weights are those of
-    PyG's RGCNConv: weight (num_relations, in, out), root (in, out) and bias (out,). The backward
-    equations are in `nnlite.reference.graph`.
+    PyG's RGCNConv: weight (num_relations, in, out), root (in, out) and bias (out,). They start
+    as PyG's do, with Glorot's bounds and a zero bias. The backward equations are in
+    `nnlite.reference.graph`.
     """
 
     can_skip_dx = True
@@ -86,12 +99,15 @@ class RGCN(Layer):
         self.num_relations = check_int("RGCN", "num_relations", num_relations, 1, MAX_RELATIONS)
         matrix = (self.in_features, self.out_features)
         shapes: dict[str, tuple[int, ...]] = {"root": matrix, "weight": (num_relations, *matrix)}
-        if bias:
+        if check_bool("RGCN", "bias", bias):
             shapes["bias"] = (self.out_features,)
-        super().__init__(uniform("RGCN", shapes, in_features, seed), dtype)
+        glorot = math.sqrt(6 / (self.in_features + self.out_features))
+        bounds = {"root": glorot, "weight": glorot, "bias": 0.0}
+        super().__init__(bounded("RGCN", shapes, bounds, seed), dtype)
 
     def config(self) -> dict[str, Any]:
-        sizes = {n: getattr(self, n) for n in ("in_features", "out_features", "num_relations")}
+        names = ("in_features", "out_features", "num_relations")
+        sizes = {name: getattr(self, name) for name in names}
         return sizes | {"bias": "bias" in self._shapes, "dtype": self.dtype.name}
 
     def __call__(self, x: ArrayLike, graph: Any = None) -> Array:
@@ -105,13 +121,15 @@ class RGCN(Layer):
         x, kernel = self._checked(x, graph), self._pack(True, self._kernel)
 
         def backward(dy: ArrayLike, need_dx: bool = True) -> Array | None:
-            d = shaped(self.name, "dy", dy, (len(x), self.out_features), self.dtype)
+            dy = shaped(self.name, "dy", dy, (len(x), self.out_features), self.dtype)
             total = self._matrices(self._gradients)
 
             def run(part: tuple[int, int]) -> tuple[Array, Any]:
-                dw = self._filled(total.shape, 0) if part[0] else total
+                first_node, end = part
+                # The first thread adds straight to the total; each other one has its own sums.
+                dw = total if first_node == 0 else self._filled(total.shape, 0)
                 dx = self._filled(x.shape, 0) if need_dx else None
-                kernel.backward(graph._groups, x, d, dw, dx, *part)
+                kernel.backward(graph._groups, x, dy, dw, dx, first_node, end)
                 return dw, dx
 
             (_, dx), *others = threads.each(run, self._parts(graph))
@@ -120,7 +138,7 @@ class RGCN(Layer):
                 if need_dx:
                     dx += other_dx
             if "bias" in self._grads:
-                self._grads["bias"] += d.sum(axis=0)
+                self._grads["bias"] += dy.sum(axis=0)
             return dx
 
         return self._apply(x, graph, kernel), backward

@@ -5,24 +5,22 @@ from __future__ import annotations
 import copy
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from .arrays import Array, check_finite, precision, shaped
-from .errors import NnliteError, check_int
+from .arrays import Array, check_finite, numbers, precision, shaped
+from .errors import NnliteError, check_type
+from .initial import RandomWeights, Shapes
 
 if TYPE_CHECKING:
     from numpy.random import Generator
     from numpy.typing import ArrayLike, DTypeLike
 
 Backward = Callable[..., Any]
-Shapes = Mapping[str, tuple[int, ...]]
 Packed = TypeVar("Packed")
-
-MAX_WEIGHTS = 250_000_000
 
 
 class Stream:
@@ -62,13 +60,21 @@ class Layer:
     can_skip_dx: ClassVar[bool] = False
 
     def __init__(
-        self, params: Mapping[str, ArrayLike] | None = None, dtype: DTypeLike = "float32"
+        self,
+        params: Mapping[str, ArrayLike] | RandomWeights | None = None,
+        dtype: DTypeLike = "float32",
     ) -> None:
         self.name = type(self).__name__
         self.dtype = precision(self.name, dtype)
-        arrays = {name: np.asarray(value) for name, value in (params or {}).items()}
+        self._drawn_as: RandomWeights | None = None  # until the weights are loaded or trained
+        if params is None:
+            params = {}
+        elif isinstance(params, RandomWeights):
+            self._drawn_as, params = params, params.draw()
+        check_type(self.name, "params", params, Mapping, "a dict of arrays by name")
+        arrays = {name: numbers(self.name, name, value) for name, value in params.items()}
         self._shapes: Shapes = {name: array.shape for name, array in arrays.items()}
-        self._weights = np.concatenate([[], *map(np.ravel, arrays.values())], dtype=self.dtype)
+        self._weights = _end_to_end(arrays.values()).astype(self.dtype)
         self._gradients = np.zeros_like(self._weights)
         self._make_views()
 
@@ -79,14 +85,16 @@ class Layer:
         self._packed: dict[bool, Any] = {}
         start = 0
         for name, shape in self._shapes.items():
-            span = slice(start, start := start + math.prod(shape))
-            self._params[name] = self._weights[span].reshape(shape)
+            end = start + math.prod(shape)
+            self._params[name] = self._weights[start:end].reshape(shape)
             self._params[name].flags.writeable = False
-            self._grads[name] = self._gradients[span].reshape(shape)
+            self._grads[name] = self._gradients[start:end].reshape(shape)
+            start = end
 
     def _edit(self) -> Array:
         """The flat weights, for the few writers. Drops the packed copies, so none goes stale."""
         self._packed = {}
+        self._drawn_as = None
         return self._weights
 
     def _pack(self, training: bool, pack: Callable[[bool], Packed]) -> Packed:
@@ -97,7 +105,8 @@ class Layer:
         return packed
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_params", "_grads", "_packed")}
+        views = ("_params", "_grads", "_packed")
+        return {name: value for name, value in vars(self).items() if name not in views}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -132,8 +141,9 @@ class Layer:
                 f"{self.name} cannot stream. If it treats each step alone, set per_step = True "
                 "on its class; otherwise give it a stream method"
             )
-        fixed = not (self._shapes or self._constants() or self.children())
-        return Stream(self if fixed else copy.deepcopy(self))
+        if self._shapes or self._constants() or self.children():
+            return Stream(copy.deepcopy(self))  # so that later training does not reach the stream
+        return Stream(self)
 
     def children(self) -> Mapping[str, Layer]:
         """The layers inside this one, by the names that prefix their weights."""
@@ -147,10 +157,16 @@ class Layer:
 
     def trainable(self) -> list[Layer]:
         """The layers that hold trained weights, each once."""
-        return list({id(each): each for _, each in self.walk() if each._weights.size}.values())
+        distinct = {id(layer): layer for _, layer in self.walk()}
+        return [layer for layer in distinct.values() if layer._weights.size]
 
     def _named(self, part: Callable[[Layer], Mapping[str, Array]]) -> dict[str, Array]:
-        return {p + name: array for p, each in self.walk() for name, array in part(each).items()}
+        """The arrays that `part` picks from each layer, by their full names."""
+        return {
+            prefix + name: array
+            for prefix, layer in self.walk()
+            for name, array in part(layer).items()
+        }
 
     def _constants(self) -> Mapping[str, Array]:
         """Arrays that are saved with the weights but not trained."""
@@ -183,6 +199,7 @@ class Layer:
 
     def load_state_dict(self, arrays: Mapping[str, ArrayLike]) -> None:
         """Take weights laid out as `state_dict()`. On any error, nothing changes."""
+        check_type("load_state_dict", "arrays", arrays, Mapping, "a dict of arrays by name")
         new = self.state_dict()
         faults = [f"{name} is missing" for name in new if name not in arrays]
         faults += [f"{name} is not one of its weights" for name in arrays if name not in new]
@@ -193,7 +210,7 @@ class Layer:
             check_finite(self.name, name, new[name])
         for prefix, layer in self.walk():
             if layer._shapes:
-                layer._edit()[:] = np.concatenate([new[prefix + n].ravel() for n in layer._shapes])
+                layer._edit()[:] = _end_to_end(new[prefix + name] for name in layer._shapes)
             for name, constant in layer._constants().items():
                 constant[...] = new[prefix + name]
 
@@ -208,17 +225,36 @@ class Layer:
         save(path, self)
 
     def __repr__(self) -> str:
-        shown = {k: v for k, v in self.config().items() if (k, v) != ("dtype", "float32")}
-        return f"{self.name}({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
+        config = dict(self.config())
+        if config.get("dtype") == "float32":
+            del config["dtype"]
+        arguments = [f"{name}={value!r}" for name, value in config.items()]
+        return f"{self.name}({', '.join(arguments)})"
 
 
-def uniform(owner: str, shapes: Shapes, fan_in: int, seed: int | None) -> dict[str, Array]:
-    """PyTorch's initial weights, uniform within 1 / sqrt(fan_in); zeros if `seed` is None."""
-    sizes = [math.prod(shape) for shape in shapes.values()]
-    if sum(sizes) > MAX_WEIGHTS:
-        raise NnliteError(f"{owner}: {sum(sizes):,} weights; a layer holds at most {MAX_WEIGHTS:,}")
-    if seed is None:
-        return {name: np.zeros(shape) for name, shape in shapes.items()}
-    # The sizes join the seed, so that different layers with one seed are independent.
-    rng = np.random.default_rng([check_int(owner, "seed", seed, 0), *sizes])
-    return {name: rng.uniform(-1, 1, shape) / math.sqrt(fan_in) for name, shape in shapes.items()}
+def _end_to_end(arrays: Iterable[Array]) -> Array:
+    return np.concatenate([np.empty(0, np.float32), *map(np.ravel, arrays)])
+
+
+def check_model(owner: str, model: Any, name: str = "model") -> None:
+    """Raise unless `model` is a layer."""
+    check_type(owner, name, model, Layer, "a network, such as Sequential(GRU(3, 8), Linear(8, 2))")
+
+
+def redraw_equal_weights(model: Layer) -> None:
+    """Draw anew each layer whose initial weights repeat an earlier layer's.
+
+    That happens when two layers have the same seed and sizes. The new weights depend only on the
+    seed, the sizes and the layer's place. Weights that were loaded or trained are left alone.
+    """
+    taken = set()
+    for layer in model.trainable():
+        weights = layer._drawn_as
+        if weights is None or weights.seed is None:
+            continue
+        while weights.entropy() in taken:
+            weights = weights._replace(repeat=weights.repeat + 1)
+        taken.add(weights.entropy())
+        if weights is not layer._drawn_as:
+            layer._edit()[:] = _end_to_end(weights.draw().values())
+            layer._drawn_as = weights

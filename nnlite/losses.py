@@ -58,14 +58,13 @@ def cross_entropy(
         )
     index = integers(owner, "labels", labels, -1, classes - 1)
     if index.shape != z.shape[:-1]:
-        hint = ". For one label a sequence, add LastStep()" * (index.ndim + 2 == z.ndim)
-        raise NnliteError(
-            f"{owner}: labels must have shape {z.shape[:-1]}; got {index.shape}{hint}"
-        )
+        message = f"{owner}: labels must have shape {z.shape[:-1]}; got {index.shape}"
+        if index.ndim + 2 == z.ndim:
+            message += ". For one label a sequence, add LastStep() or TimePool()"
+        raise NnliteError(message)
     weights = None if class_weights is None else _weights(owner, class_weights, classes, z)
-    return _mean(
-        kernels.engine(z.dtype).cross_entropy(z.reshape(-1, classes), index, weights), z.shape
-    )
+    result = kernels.engine(z.dtype).cross_entropy(z.reshape(-1, classes), index, weights)
+    return _mean(result, z.shape)
 
 
 def binary_cross_entropy(
@@ -78,7 +77,8 @@ def binary_cross_entropy(
     owner = "binary_cross_entropy"
     z = floats(owner, "logits", logits)
     t = _targets(owner, targets, z)
-    if (outside := (t < 0) | (t > 1)).any():
+    outside = (t < 0) | (t > 1)
+    if outside.any():
         raise NnliteError(
             f"{owner}: targets must be in 0..1, or NaN to ignore; got {t[outside][0]}"
         )

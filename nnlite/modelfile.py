@@ -5,6 +5,7 @@ docs/model-file.md describes the format.
 
 from __future__ import annotations
 
+import inspect
 import json
 import zipfile
 import zlib
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .errors import NnliteError
+from .errors import NnliteError, check_path, wrong_argument
 from .files import PathLike, atomic
 from .layer import Layer
 from .recurrent import GRU
@@ -26,6 +27,22 @@ MAX_BYTES = 2**31
 HEADER, WEIGHTS, EXTRAS = "nnlite.json", "net/", "data/"
 GRU_RESET = "after the recurrent product"
 Layers = Iterable[type[Layer]]
+
+# What zipfile, NumPy, json and the layers' constructors raise when their input makes no sense.
+SIGNS_OF_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 class Contents(NamedTuple):
@@ -46,6 +63,7 @@ def save(
     arrays: Mapping[str, Array] | None = None,
 ) -> None:
     """Write a model file atomically. `settings` holds JSON values."""
+    check_path("save", path)
     header = {"format": FORMAT, "task": task, "net": net, "settings": settings or {}}
     text = json.dumps(header, default=_describe, ensure_ascii=False)
     entries: dict[str, Any] = {HEADER: np.frombuffer(text.encode(), np.uint8)}
@@ -75,10 +93,7 @@ def damage_named(path: PathLike) -> Iterator[None]:
         raise NnliteError(f"{path}: {error}") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise NnliteError(f"{path}: {error.strerror}; give the path of a model file") from None
-    except (
-        ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, OSError,
-        RuntimeError, SyntaxError, TypeError, ValueError, zipfile.BadZipFile, zlib.error,
-    ) as error:  # fmt: skip
+    except SIGNS_OF_DAMAGE as error:
         raise NnliteError(
             f"{path}: this is not an nnlite model, or it is damaged ({error}); "
             "copy it again or retrain it"
@@ -88,23 +103,9 @@ def damage_named(path: PathLike) -> Iterator[None]:
 def read(path: PathLike, layers: Layers | Callable[[str | None], Layers] = ()) -> Contents:
     """Read a model file. `layers` are the classes, beyond nnlite's own, that it may name, or a
     function that gives them for the file's task."""
-    import nnlite
-
-    public = [v for v in vars(nnlite).values() if isinstance(v, type) and issubclass(v, Layer)]
-    with damage_named(path), zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise NnliteError(f"a model may hold at most {MAX_BYTES >> 30} GiB")
-        if f"{HEADER}.npy" not in archive.namelist():
-            raise NnliteError(
-                "it has no nnlite header. For bare weights, build the layers and call "
-                "load_state_dict(numpy.load(path))"
-            )
-        if damaged := archive.testzip():
-            raise zipfile.BadZipFile(f"the checksum of {damaged} is wrong")
-        entries = {}
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                entries[name[:-4]] = np.lib.format.read_array(member, allow_pickle=False)
+    check_path("load", path)
+    with damage_named(path):
+        entries = _read_entries(path)
         header = json.loads(entries[HEADER].tobytes())
         if header["format"] > FORMAT:
             raise NnliteError(
@@ -112,14 +113,50 @@ def read(path: PathLike, layers: Layers | Callable[[str | None], Layers] = ()) -
                 f"format {FORMAT}. Upgrade nnlite"
             )
         further = layers(header["task"]) if callable(layers) else layers
-        net = _build(header["net"], {kind.__name__: kind for kind in (*public, *further)})
+        net = _build(header["net"], {kind.__name__: kind for kind in (*_own_layers(), *further)})
         net.load_state_dict(_under(WEIGHTS, entries))
         settings, arrays = dict(header["settings"]), _under(EXTRAS, entries)
         return Contents(net, header["task"], settings, arrays, header["format"])
 
 
+def _read_entries(path: PathLike) -> dict[str, Array]:
+    """The archive's arrays by name, once its size and checksums have been checked."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise NnliteError(f"a model may hold at most {MAX_BYTES >> 30} GiB")
+        if f"{HEADER}.npy" not in archive.namelist():
+            raise NnliteError(
+                "it has no nnlite header. For bare weights, build the layers and call "
+                "load_state_dict(numpy.load(path))"
+            )
+        damaged = archive.testzip()
+        if damaged:
+            raise zipfile.BadZipFile(f"the checksum of {damaged} is wrong")
+        entries = {}
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+            entries[name.removesuffix(".npy")] = array
+        return entries
+
+
+def _own_layers() -> list[type[Layer]]:
+    """The layers that nnlite itself offers."""
+    import nnlite
+
+    return [value for value in vars(nnlite).values() if _is_layer_class(value)]
+
+
+def _is_layer_class(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Layer)
+
+
 def _under(prefix: str, entries: Mapping[str, Array]) -> dict[str, Array]:
-    return {name[len(prefix) :]: a for name, a in entries.items() if name.startswith(prefix)}
+    return {
+        name.removeprefix(prefix): array
+        for name, array in entries.items()
+        if name.startswith(prefix)
+    }
 
 
 def _build(value: Any, known: Mapping[str, type[Layer]]) -> Any:
@@ -131,10 +168,11 @@ def _build(value: Any, known: Mapping[str, type[Layer]]) -> Any:
     name = value["layer"]
     if name not in known:
         raise NnliteError(f"it uses the layer {name}; open it with load(path, layers=[{name}])")
-    kind, config = known[name], {key: _build(item, known) for key, item in value["config"].items()}
+    kind = known[name]
+    config = {key: _build(item, known) for key, item in value["config"].items()}
     if kind is Sequential:
         return Sequential(*config["layers"])
-    if kind.__module__.startswith("nnlite.") and "seed" in kind.__init__.__code__.co_varnames:
+    if kind.__module__.startswith("nnlite.") and "seed" in inspect.signature(kind).parameters:
         config["seed"] = None  # the weights are about to be replaced
     return kind(**config)
 
@@ -144,4 +182,7 @@ def load(path: PathLike, layers: Iterable[type[Layer]] = ()) -> Layer:
 
     For a task's model with its features and class names, use `nnlite.tasks.load`.
     """
-    return read(path, layers).net
+    classes = list(layers) if isinstance(layers, Iterable) else [None]
+    if not all(_is_layer_class(kind) for kind in classes):
+        raise wrong_argument("load", "layers", "a list of Layer classes", layers)
+    return read(path, classes).net

@@ -20,9 +20,14 @@ if TYPE_CHECKING:
 
 MISSING = "plots need matplotlib: install nnlite's `plot` extra, or run `pip install matplotlib`"
 CJK_FONTS = {
-    "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei",
-    "Microsoft YaHei", "PingFang SC", "Arial Unicode MS",
-}  # fmt: skip
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+    "WenQuanYi Micro Hei",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Arial Unicode MS",
+}
 
 
 def available() -> bool:
@@ -57,7 +62,8 @@ def render(fig: Figure, kind: str) -> bytes:
     from matplotlib.font_manager import fontManager
     from matplotlib.text import Text
 
-    if extra := sorted({font.name for font in fontManager.ttflist} & CJK_FONTS):
+    extra = sorted({font.name for font in fontManager.ttflist} & CJK_FONTS)
+    if extra:
         for text in fig.findobj(Text):  # matplotlib's own font has no Chinese, Japanese or Korean
             text.set_fontfamily([*text.get_fontfamily()[:1], *extra])
     buffer = io.BytesIO()
@@ -73,11 +79,15 @@ def training_curves(histories: Mapping[str, History]) -> Figure:
     for name, history in histories.items():
         epochs = np.arange(1, len(history.loss) + 1)
         (line,) = ax.plot(epochs, history.loss, label=literal(f"{name}, training"))
-        if losses := history.valid_loss:
+        if history.valid_loss:
             ax.plot(
-                epochs, losses, "--o", markevery=[history.best_epoch - 1],
-                color=line.get_color(), label=literal(f"{name}, validation"),
-            )  # fmt: skip
+                epochs,
+                history.valid_loss,
+                "--o",
+                markevery=[history.best_epoch - 1],
+                color=line.get_color(),
+                label=literal(f"{name}, validation"),
+            )
     ax.set(xlabel="epoch", ylabel="loss")
     ax.legend()
     return fig

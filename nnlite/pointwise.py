@@ -9,12 +9,15 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array, check_finite, floats, shaped
-from .errors import NnliteError, check_int, check_real
-from .layer import MAX_WEIGHTS, Backward, Layer
+from .errors import NnliteError, check_int, check_real, check_type
+from .initial import MAX_WEIGHTS
+from .layer import Backward, Layer
 
 if TYPE_CHECKING:
     from numpy.random import Generator
     from numpy.typing import ArrayLike, DTypeLike
+
+ROUNDING = 1e-7  # of float32, relative; a feature that varies by less is constant
 
 
 class Activation(Layer):
@@ -76,15 +79,17 @@ class Softmax(Layer):
         p = engine.softmax(x.reshape(-1, shape[-1]))
 
         def backward(dy: ArrayLike) -> Array:
-            return engine.softmax_backward(p, shaped(self.name, "dy", dy, shape, p.dtype)).reshape(
-                shape
-            )
+            dy = shaped(self.name, "dy", dy, shape, p.dtype)
+            return engine.softmax_backward(p, dy).reshape(shape)
 
         return p.reshape(shape), backward
 
 
 class Dropout(Layer):
-    """Zeroes a share `rate` of the values and scales up the rest, only when given `rng`."""
+    """Zeroes a share `rate` of the values and scales up the rest, on any shape.
+
+    It acts only in `forward(x, rng=...)`, as in training; otherwise x passes through.
+    """
 
     per_step = True
 
@@ -100,13 +105,16 @@ class Dropout(Layer):
     ) -> tuple[Array, Backward]:
         x = floats(self.name, "x", x)
         shape, dtype = x.shape, x.dtype
-        seed = int(rng.random() * 2**32) if rng is not None and self.rate else None
+        if rng is None or self.rate == 0:
+            return x, lambda dy: shaped(self.name, "dy", dy, shape, dtype)
+        check_type(self.name, "rng", rng, np.random.Generator, "a numpy.random.default_rng(seed)")
+        engine = kernels.engine(dtype)
+        mask_seed = int(rng.random() * 2**32)
 
-        def mask(values: ArrayLike) -> Array:
-            array = shaped(self.name, "dy", values, shape, dtype)
-            return array if seed is None else kernels.engine(dtype).dropout(array, self.rate, seed)
+        def backward(dy: ArrayLike) -> Array:
+            return engine.dropout(shaped(self.name, "dy", dy, shape, dtype), self.rate, mask_seed)
 
-        return mask(x), mask
+        return engine.dropout(x, self.rate, mask_seed), backward
 
 
 class Standardize(Layer):
@@ -127,7 +135,8 @@ class Standardize(Layer):
         check_finite(self.name, "x", rows)
         self.mean[:] = rows.mean(axis=0, dtype=np.float64)
         spread = rows.std(axis=0, dtype=np.float64)
-        self.std[:] = np.where(spread > 1e-7 * np.abs(self.mean), spread, 1)  # 1 if constant
+        varies = spread > ROUNDING * np.abs(self.mean)
+        self.std[:] = np.where(varies, spread, 1)
         return self
 
     def _checked(self, x: ArrayLike) -> Array:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import kernels
-from .arrays import Array, floats, sequence_lengths, shaped
+from .arrays import Array, floats, is_lengths, sequence_lengths, sequences, shaped
 from .errors import NnliteError, check_int
 from .layer import Backward, Layer, Stream
 from .window import LARGEST, Window, WindowStream
@@ -44,7 +44,7 @@ class FrequencyPool(Layer):
         x = floats(self.name, "x", x)
         if x.ndim < 2 or 0 in x.shape[-2:]:
             raise NnliteError(f"FrequencyPool: x must be (..., bands, channels); got {x.shape}")
-        if x.ndim == 3 and isinstance(lengths, np.ndarray | list | tuple):
+        if x.ndim == 3 and is_lengths(lengths):
             raise NnliteError(
                 f"FrequencyPool: sequences must have shape (batch, time, bands, channels); got "
                 f"{x.shape}. To pool over time, use TimePool"
@@ -76,14 +76,14 @@ class TimePool(Layer):
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
-        sequences = _sequences(self.name, x)
-        counts = sequence_lengths(self.name, lengths, *sequences.shape[:2])
-        engine = kernels.engine(sequences.dtype)
-        y = engine.pool(sequences, counts)
+        batch = sequences(self.name, x)
+        counts = sequence_lengths(self.name, lengths, *batch.shape[:2])
+        engine = kernels.engine(batch.dtype)
+        y = engine.pool(batch, counts)
 
         def backward(dy: ArrayLike) -> Array:
             dy = shaped(self.name, "dy", dy, y.shape, y.dtype)
-            return engine.pool_backward(sequences, counts, y, dy)
+            return engine.pool_backward(batch, counts, y, dy)
 
         return y, backward
 
@@ -145,36 +145,29 @@ class MaxPool1d(Layer):
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
-        sequences = _sequences(self.name, x)
-        batch, time, _ = sequences.shape
+        batch = sequences(self.name, x)
+        count, time, _ = batch.shape
         steps = self.window.steps(time)
         # For each place in the window, the frames that are there at each step.
         taps = [slice(k, k + steps * self.stride, self.stride) for k in range(self.kernel_size)]
-        y = sequences[:, taps[0]].copy()
+        y = batch[:, taps[0]].copy()
         for tap in taps[1:]:
-            np.maximum(y, sequences[:, tap], out=y)
-        y_lengths = self.output_lengths(sequence_lengths(self.name, lengths, batch, time))
+            np.maximum(y, batch[:, tap], out=y)
+        y_lengths = self.output_lengths(sequence_lengths(self.name, lengths, count, time))
         past_end = np.arange(steps) >= y_lengths[:, None]
         y[past_end] = 0
 
         def backward(dy: ArrayLike) -> Array:
             unclaimed = shaped(self.name, "dy", dy, y.shape, y.dtype).copy()
             unclaimed[past_end] = 0
-            dx = np.zeros_like(sequences)
+            dx = np.zeros_like(batch)
             for tap in taps:  # the first frame at the maximum gets its gradient
-                claimed = np.where(sequences[:, tap] == y, unclaimed, 0)
+                claimed = unclaimed * (batch[:, tap] == y)
                 dx[:, tap] += claimed
                 unclaimed -= claimed
             return dx
 
         return y, backward
-
-
-def _sequences(owner: str, x: ArrayLike) -> Array:
-    array = floats(owner, "x", x)
-    if array.ndim != 3:
-        raise NnliteError(f"{owner}: x must have shape (batch, time, features); got {array.shape}")
-    return array
 
 
 def _frames(owner: str, frames: ArrayLike) -> Array:

@@ -9,8 +9,9 @@ import numpy as np
 
 from . import kernels, threads
 from .arrays import Array, check_finite, floats, sequence_lengths, shaped
-from .errors import NnliteError, check_int, check_real
-from .layer import Backward, Layer, Stream, uniform
+from .errors import NnliteError, check_bool, check_int, check_real
+from .initial import uniform
+from .layer import Backward, Layer, Stream
 from .pointwise import Dropout
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Recurrent(Layer):
         self.input_size = check_int(owner, "input_size", input_size)
         self.hidden_size = H = check_int(owner, "hidden_size", hidden_size)
         self.num_layers = check_int(owner, "num_layers", num_layers, 1, 100)
-        self.bidirectional = bool(bidirectional)
+        self.bidirectional = check_bool(owner, "bidirectional", bidirectional)
         self.dropout = check_real(owner, "dropout", dropout, 0, 1, "[)")
         self.directions = 2 if bidirectional else 1
         self.output_size = self.directions * H

@@ -16,9 +16,18 @@ Result = TypeVar("Result")
 
 # Multiply-adds, about 0.1 ms of them: handing less to a thread costs more than it saves.
 WORTH_A_THREAD = 8_000_000
+MOST_THREADS = 256
+DEFAULT_MOST_THREADS = 4
 
-_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_threads = min(_cores, 4)
+
+def _cores() -> int:
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+_threads = min(_cores(), DEFAULT_MOST_THREADS)
 _pool: ThreadPoolExecutor | None = None
 
 
@@ -28,7 +37,7 @@ def set_num_threads(count: int) -> None:
     Outputs do not depend on it. Gradients do in their last bits, and so trained weights do.
     """
     global _threads
-    _threads = check_int("set_num_threads", "count", count, 1, 256)
+    _threads = check_int("set_num_threads", "count", count, 1, MOST_THREADS)
 
 
 def get_num_threads() -> int:
@@ -47,7 +56,7 @@ def pool() -> ThreadPoolExecutor:
     if _pool is None:
         from concurrent.futures import ThreadPoolExecutor
 
-        _pool = ThreadPoolExecutor(256, "nnlite")  # threads start only when all others are busy
+        _pool = ThreadPoolExecutor(MOST_THREADS, "nnlite")  # each starts only when needed
     return _pool
 
 

@@ -11,15 +11,17 @@ import numpy as np
 
 from .arrays import Array, check_finite, floats
 from .errors import NnliteError, check_int
-from .layer import Backward, Layer
-from .recurrent import Recurrent
+from .layer import Backward, Layer, check_model
+from .recurrent import LSTM, Recurrent
 from .sequential import Sequential
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import ArrayLike
 
-GATES = {4: "ifgo", 3: "grz"}  # in the kernel's order
+GATES = {4: "ifgo", 3: "grz"}  # of the LSTM and the GRU, in the kernel's order
+# After the gates, the kernel's record of a step has the state before it, and the gradient of h.
+STATE_BEFORE, HIDDEN_GRADIENT = slice(4, 6), 6
 NAMES = {"i": "input", "f": "forget", "o": "output", "r": "reset", "z": "update", "g": "candidate"}
 
 
@@ -45,12 +47,16 @@ class Trace:
         from .plotting import figure
 
         images = {f"{NAMES[name]} {name}": values for name, values in self.gates.items()}
-        images |= {"state h": self.hidden} | ({} if self.cell is None else {"cell c": self.cell})
+        images["state h"] = self.hidden
+        if self.cell is not None:
+            images["cell c"] = self.cell
         fig, axes = figure(len(images) + 1, size=(8, 1.2 * len(images) + 1.6), sharex=True)
         for ax, (title, values) in zip(axes, images.items(), strict=False):
             top = max(1.0, float(np.abs(values).max()))
-            low, colours = (-top, "RdBu_r") if title[-1] in "ghc" else (0, "viridis")
-            fig.colorbar(ax.imshow(values.T, colours, aspect="auto", vmin=low, vmax=top), pad=0.01)
+            signed = title in ("candidate g", "state h", "cell c")
+            low, colours = (-top, "RdBu_r") if signed else (0, "viridis")
+            image = ax.imshow(values.T, colours, aspect="auto", vmin=low, vmax=top)
+            fig.colorbar(image, pad=0.01)
             ax.set(ylabel=title, yticks=[])
         axes[-1].semilogy(np.where(self.gradient_norm > 0, self.gradient_norm, np.nan))
         axes[-1].set(xlabel="time step", ylabel="|dh|")
@@ -64,45 +70,71 @@ def trace(model: Layer, x: ArrayLike, *, cell: int = 0, dy: ArrayLike | None = N
     the output for that sequence; by default, that of its first value at the last step. The model
     and its gradients are left as they were.
     """
+    check_model("trace", model)
     model = copy.deepcopy(model)
-    layers = [layer for _, layer in Sequential(model).steps()]
+    layers = [layer for _, layer in model.steps()] if isinstance(model, Sequential) else [model]
     cells = [
-        (layer, depth, way)
+        (layer, depth, direction)
         for layer in layers
         if isinstance(layer, Recurrent)
         for depth in range(layer.num_layers)
-        for way in range(layer.directions)
+        for direction in range(layer.directions)
     ]
     if not cells:
         raise NnliteError(f"trace: {model.name} holds no LSTM or GRU")
-    chosen, depth, way = cells[check_int("trace", "cell", cell, 0, len(cells) - 1)]
-    y = floats("trace", "x", x, model.dtype)
-    check_finite("trace", "x", y)
-    y = y if y.ndim > 2 and len(y) == 1 else y[None]
-    if y.ndim < 3 or not y.size or (y.ndim > 3 and layers[0] is chosen):
-        raise NnliteError(f"trace: x must be one sequence, (time, features); got {np.shape(x)}")
-    backwards: list[Backward] = []
-    for layer in layers:
-        if layer is chosen:
-            states = chosen._states(None, 1)
-            y, tape = chosen._sweep(chosen._input(y), None, states, True, None)
-            backwards.append(partial(chosen._backward, tape, y.shape))
-        else:
-            y, backward = layer.forward(y)
-            backwards.append(backward)
-    sweep = tape[depth][0][0][way]
+    chosen, depth, direction = cells[check_int("trace", "cell", cell, 0, len(cells) - 1)]
+    place = layers.index(chosen)
+
+    y = _one_sequence(x, model, takes_bands=place > 0)
+    for layer in layers[:place]:
+        y = layer(y)
+    final_states = chosen._states(None, 1)
+    y, tape = chosen._sweep(chosen._input(y), None, final_states, True, None)
+    backwards: list[Backward] = [partial(chosen._backward, tape, y.shape)]
+    steps = y.shape[1]
+    for layer in layers[place + 1 :]:
+        y, backward = layer.forward(y)
+        backwards.append(backward)
+    if steps == 0 or y.size == 0:
+        raise NnliteError("trace: x has too few steps for the model to give any output")
+
+    sweeps_by_thread, _ = tape[depth]
+    sweep = sweeps_by_thread[0][direction]
     sweep.watch()
-    gradient = np.zeros_like(y)
-    gradient.reshape(-1, y.shape[-1])[-1, 0] = 1
-    gradient = gradient if dy is None else floats("trace", "dy", dy).reshape(-1, *y.shape[1:])
-    for backward in reversed(backwards[layers.index(chosen) :]):
+    gradient = _output_gradient(dy, y)
+    for backward in reversed(backwards):
         gradient = backward(gradient)
-    saved, order = sweep.inspect(), slice(None, None, -1 if way else 1)
-    # The tape holds the state before each step: shift by one, and add the final state.
-    after = np.concatenate([saved[1:, 4:6], states[None, depth * chosen.directions + way, :, 0]])
+
+    record = sweep.inspect()  # (time, quantity, hidden), in the order that the cell ran
+    final = final_states[depth * chosen.directions + direction, :, 0]
+    states = np.concatenate([record[1:, STATE_BEFORE], final[None]])  # after each step
+    if direction == 1:
+        record, states = record[::-1], states[::-1]
     return Trace(
-        {name: saved[order, i] for i, name in enumerate(GATES[chosen.gates])},
-        after[order, 0],
-        after[order, 1] if chosen.gates == 4 else None,
-        np.linalg.norm(saved[order, 6].astype(np.float64), axis=1),
+        gates={name: record[:, i] for i, name in enumerate(GATES[chosen.gates])},
+        hidden=states[:, 0],
+        cell=states[:, 1] if isinstance(chosen, LSTM) else None,
+        gradient_norm=np.linalg.norm(record[:, HIDDEN_GRADIENT].astype(np.float64), axis=1),
     )
+
+
+def _one_sequence(x: ArrayLike, model: Layer, takes_bands: bool) -> Array:
+    """x as a batch of one; it may be that already."""
+    array = floats("trace", "x", x, model.dtype)
+    check_finite("trace", "x", array)
+    is_batch = array.ndim > 2 and len(array) == 1
+    batch = array if is_batch else array[None]
+    if batch.ndim < 3 or batch.size == 0 or (batch.ndim > 3 and not takes_bands):
+        raise NnliteError(f"trace: x must be one sequence, (time, features); got {array.shape}")
+    return batch
+
+
+def _output_gradient(dy: ArrayLike | None, y: Array) -> Array:
+    if dy is None:
+        gradient = np.zeros_like(y)
+        gradient.reshape(-1, y.shape[-1])[-1, 0] = 1
+        return gradient
+    gradient = floats("trace", "dy", dy)
+    if gradient.size != y.size:
+        raise NnliteError(f"trace: dy must have shape {y.shape[1:]}; got {gradient.shape}")
+    return gradient.reshape(y.shape)

@@ -15,8 +15,8 @@ import numpy as np
 
 from .adam import Adam
 from .arrays import Array
-from .errors import NnliteError, check_choice, check_int
-from .layer import Layer
+from .errors import NnliteError, check_bool, check_choice, check_int, check_type, wrong_argument
+from .layer import Layer, check_model, redraw_equal_weights
 from .losses import LOSSES, Loss
 
 if TYPE_CHECKING:
@@ -74,9 +74,12 @@ class History:
 
 def loss_function(loss: str | LossFunction, class_weights: ArrayLike | None = None) -> LossFunction:
     """The function that `loss` names, with the class weights bound."""
-    if not callable(loss):
+    function: Callable[..., Loss]
+    if callable(loss):
+        function = loss
+    else:
         check_choice("fit", "loss", loss, LOSSES)
-    function: Callable[..., Loss] = loss if callable(loss) else LOSSES[loss]
+        function = LOSSES[loss]
     if class_weights is None:
         return function
     if loss == "mse":
@@ -86,11 +89,22 @@ def loss_function(loss: str | LossFunction, class_weights: ArrayLike | None = No
 
 def mean_loss(model: Layer, batches: Iterable[Batch], loss: LossFunction) -> float:
     """The model's loss over `batches`, without dropout."""
-    results = (loss(model(x, context), targets) for x, targets, context in batches)
-    sums = np.sum([(0, 0), *((r.value * r.weight, r.weight) for r in results)], axis=0)
-    if not sums[1]:
+    total = weight = 0.0
+    for x, targets, context in batches:
+        result = loss(model(x, context), targets)
+        total += result.value * result.weight
+        weight += result.weight
+    if weight == 0:
         raise NnliteError("the validation data hold no labelled example; add some or leave it out")
-    return float(sums[0] / sums[1])
+    return total / weight
+
+
+def _checked_batches(name: str, batches: Any) -> Iterator[Any]:
+    check_type("train", name, batches, Iterable, "a list of Batch(x, targets)")
+    for batch in batches:
+        if not isinstance(batch, tuple | list) or len(batch) != len(Batch._fields):
+            raise wrong_argument("train", f"each item of {name}", "a Batch(x, targets)", batch)
+        yield batch
 
 
 def train(
@@ -123,55 +137,74 @@ def train(
     progress: show a bar; by default only in a terminal or a notebook.
     on_epoch: called with the history after each epoch.
     """
-    total = check_int("fit", "epochs", epochs) * check_int("fit", "steps", steps)
-    if patience is not None and check_int("fit", "patience", patience) and valid is None:
-        raise NnliteError("fit: patience needs validation data; pass valid= too")
+    check_model("train", model)
+    check_type("train", "batches", batches, Callable, "a function that gives an epoch's batches")
+    total_steps = check_int("fit", "epochs", epochs) * check_int("fit", "steps", steps)
+    if patience is not None:
+        check_int("fit", "patience", patience)
+        if valid is None:
+            raise NnliteError("fit: patience needs validation data; pass valid= too")
     if not callable(schedule):
         check_choice("fit", "schedule", schedule, SCHEDULES)
         schedule = SCHEDULES[schedule]
+    if progress is not None:
+        check_bool("fit", "progress", progress)
+    if on_epoch is not None:
+        check_type("fit", "on_epoch", on_epoch, Callable, "a function of the history")
     criterion = loss_function(loss, class_weights)
     if valid is not None and not callable(valid):
-        valid = partial(mean_loss, model, list(valid), criterion)
+        valid = partial(mean_loss, model, list(_checked_batches("valid", valid)), criterion)
     adam = Adam(model, lr, weight_decay=weight_decay, clip=clip, norm_penalty=norm_penalty)
     data_rng, dropout_rng = np.random.default_rng(check_int("fit", "seed", seed, 0)).spawn(2)
-    skip_dx = (False,) if model.can_skip_dx else ()
-    history, best, started = History(), None, time.perf_counter()
+    redraw_equal_weights(model)  # a Sequential has done so, but a container of the user's has not
     model.zero_grad()
+
+    history, started = History(), time.perf_counter()
+    best_weights, best_loss = None, math.inf
     try:
-        with progress_bar(total, "training", "step", progress) as advance:
+        with progress_bar(total_steps, "training", "step", progress) as advance:
             for epoch in range(1, epochs + 1):
-                summed = weight = 0.0
-                for x, targets, context in batches(data_rng):
-                    adam.lr = lr * schedule(min(adam.steps / total, 1))
-                    y, backward = model.forward(x, context, rng=dropout_rng)
-                    result = criterion(y, targets)
-                    backward(result.gradient, *skip_dx)
-                    del y, backward  # so that the next step reuses their memory
+                total = weight = 0.0
+                for batch in _checked_batches("batches(rng)", batches(data_rng)):
+                    result = _add_gradients(model, batch, criterion, dropout_rng)
+                    adam.lr = lr * schedule(min(adam.steps / total_steps, 1))
                     adam.step()
-                    summed, weight = summed + result.value * result.weight, weight + result.weight
+                    total += result.value * result.weight
+                    weight += result.weight
                     advance()
-                if not weight:
+                if weight == 0:
                     raise NnliteError("fit: the training data hold no labelled example")
-                history.loss.append(summed / weight)
+                history.loss.append(total / weight)
                 history.lr.append(adam.lr)
                 if valid is None:
                     history.best_epoch = epoch
                 else:
-                    history.valid_loss.append(float(valid()))
-                    if (
-                        best is None
-                        or history.valid_loss[-1] < history.valid_loss[history.best_epoch - 1]
-                    ):
-                        history.best_epoch, best = epoch, model.state_dict()
-                if on_epoch:
+                    valid_loss = float(valid())
+                    history.valid_loss.append(valid_loss)
+                    if best_weights is None or valid_loss < best_loss:
+                        history.best_epoch = epoch
+                        best_weights, best_loss = model.state_dict(), valid_loss
+                if on_epoch is not None:
                     on_epoch(history)
-                if patience and epoch - history.best_epoch >= patience:
+                if patience is not None and epoch - history.best_epoch >= patience:
                     break
     finally:
-        if best is not None:
-            model.load_state_dict(best)
+        if best_weights is not None:
+            model.load_state_dict(best_weights)
     history.seconds = time.perf_counter() - started
     return history
+
+
+def _add_gradients(model: Layer, batch: Batch, loss: LossFunction, rng: Generator) -> Loss:
+    """One forward and backward pass. Its arrays are freed on return, for the next to reuse."""
+    x, targets, context = batch
+    y, backward = model.forward(x, context, rng=rng)
+    result = loss(y, targets)
+    if model.can_skip_dx:
+        backward(result.gradient, False)
+    else:
+        backward(result.gradient)
+    return result
 
 
 @contextmanager

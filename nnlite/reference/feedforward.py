@@ -1,4 +1,4 @@
-"""The layers without a state. Kernels: kernels/dense.pxi and kernels/pointwise.pxi.
+"""The layers that treat each row alone. Kernels: kernels/dense.pxi and kernels/pointwise.pxi.
 
 `w` is the layer's weights in the order of its `state_dict()`. Each layer returns y, and
 `backward(dy) -> (dx, dw)`.
@@ -21,39 +21,19 @@ def sigmoid(x: Array) -> Array:
 def linear(x: Array, w: Sequence[Array]) -> tuple[Array, Backward]:
     """y = x W' + b, for x (rows, inputs)."""
     W, b = w
-    return x @ W.T + b, lambda dy: (dy @ W, [dy.T @ x, dy.sum(axis=0)])
-
-
-def frequency_conv(x: Array, w: Sequence[Array], stride: int) -> tuple[Array, Backward]:
-    """y[p, o] = b[o] + sum over k, c of W[o, c, k] x[p stride + k, c], for x (rows, bands, c)."""
-    W, b = w
-    width = W.shape[2]
-    band = np.arange(0, x.shape[1] - width + 1, stride)[:, None] + np.arange(width)  # [p, k]
 
     def backward(dy: Array) -> tuple[Array, list[Array]]:
-        dx = np.zeros_like(x)
-        for k in range(width):
-            dx[:, band[:, k]] += dy @ W[:, :, k]
-        return dx, [np.einsum("rpo,rpkc->ock", dy, x[:, band]), dy.sum(axis=(0, 1))]
+        dx = dy @ W
+        dW = dy.T @ x
+        db = dy.sum(axis=0)
+        return dx, [dW, db]
 
-    return np.einsum("rpkc,ock->rpo", x[:, band], W) + b, backward
-
-
-def frequency_pool(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
-    """The mean and the maximum over the bands of x (rows, bands, channels), side by side."""
-    bands = x.shape[1]
-    at_max = np.arange(bands)[:, None] == x.argmax(axis=1)[:, None]
-
-    def backward(dy: Array) -> tuple[Array, list[Array]]:
-        dmean, dmax = np.split(dy[:, None], 2, axis=2)
-        return dmean / bands + dmax * at_max, []
-
-    return np.hstack([x.mean(axis=1), x.max(axis=1)]), backward
+    return x @ W.T + b, backward
 
 
 def relu(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
     """y = max(0, x)."""
-    return np.maximum(0, x), lambda dy: (dy * (x > 0), [])
+    return np.maximum(0, x), lambda dy: (np.where(x > 0, dy, 0), [])
 
 
 def logistic(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..arrays import Array
-from .feedforward import sigmoid
+from .feedforward import Backward, sigmoid
 
-Backward = Callable[[Array], tuple[Array, list[Array]]]
+Equations = Callable[[Array, list[Array]], tuple[Array, Backward]]
 
 
 def lstm(x: Array, w: Sequence[Array]) -> tuple[Array, Backward]:
@@ -76,3 +76,44 @@ def gru(x: Array, w: Sequence[Array]) -> tuple[Array, Backward]:
         return da @ W_ih, [da.T @ x, db.T @ h[:-1], da.sum(axis=0), db.sum(axis=0)]
 
     return h[1:], backward
+
+
+def bidirectional(cell: Equations) -> Equations:
+    """Two cells side by side. The second has the later half of `w`, and runs from the end."""
+
+    def layer(x: Array, w: list[Array]) -> tuple[Array, Backward]:
+        half = len(w) // 2
+        y_ahead, backward_ahead = cell(x, w[:half])
+        y_reversed, backward_reversed = cell(x[::-1], w[half:])
+
+        def backward(dy: Array) -> tuple[Array, list[Array]]:
+            dy_ahead, dy_reversed = np.split(dy, 2, axis=1)
+            dx_ahead, dw_ahead = backward_ahead(dy_ahead)
+            dx_reversed, dw_reversed = backward_reversed(dy_reversed[::-1])
+            return dx_ahead + dx_reversed[::-1], dw_ahead + dw_reversed
+
+        return np.hstack([y_ahead, y_reversed[::-1]]), backward
+
+    return layer
+
+
+def stacked(layer: Equations, depth: int) -> Equations:
+    """`depth` layers, each fed by the one before, and each with its share of `w`."""
+
+    def stack(x: Array, w: list[Array]) -> tuple[Array, Backward]:
+        share = len(w) // depth
+        backwards = []
+        for level in range(depth):
+            x, layer_backward = layer(x, w[level * share : (level + 1) * share])
+            backwards.append(layer_backward)
+
+        def backward(dy: Array) -> tuple[Array, list[Array]]:
+            dw: list[Array] = []
+            for layer_backward in reversed(backwards):
+                dy, dw_of_layer = layer_backward(dy)
+                dw = dw_of_layer + dw
+            return dy, dw
+
+        return x, backward
+
+    return stack

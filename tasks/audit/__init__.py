@@ -20,16 +20,29 @@ def audit(seed: int | None = None) -> list[dict[str, Any]]:
 
     Its keys: paper, equation, function, against, isa, dtype, error, tolerance and passed.
     """
-    rng, chosen, records = np.random.default_rng(seed), kernels.current(), []
+    rng = np.random.default_rng(seed)
+    chosen = kernels.current()
+    records = []
     try:
         for check in CHECKS:
             for isa in kernels.AVAILABLE:
                 kernels.use(isa)
-                for dtype, tolerance in check.tolerances.items():
-                    error = float(np.max([check.measure(rng, dtype) for _ in range(DRAWS)]))
-                    record = check._asdict() | {"isa": isa, "dtype": dtype, "error": error}
-                    del record["measure"]
-                    records.append(record | {"tolerance": tolerance, "passed": error <= tolerance})
+                records += [_record(check, dtype, rng) for dtype in check.tolerances]
     finally:
         kernels.use(chosen)
     return records
+
+
+def _record(check: Check, dtype: str, rng: np.random.Generator) -> dict[str, Any]:
+    error = float(np.max([check.measure(rng, dtype) for _ in range(DRAWS)]))
+    return {
+        "paper": check.paper,
+        "equation": check.equation,
+        "function": check.function,
+        "against": check.against,
+        "isa": kernels.current(),
+        "dtype": dtype,
+        "error": error,
+        "tolerance": check.tolerances[dtype],
+        "passed": error <= check.tolerances[dtype],
+    }

@@ -25,11 +25,9 @@ class Check(NamedTuple):
     @property
     def tolerances(self) -> dict[str, float]:
         """The largest error allowed, for each precision that the check runs in."""
-        return (
-            {"float64": 1e-6}
-            if self.against == DIFFERENCES
-            else {"float32": 1e-4, "float64": 1e-10}
-        )
+        if self.against == DIFFERENCES:
+            return {"float64": 1e-6}
+        return {"float32": 1e-4, "float64": 1e-10}
 
 
 def error(*pairs: tuple[Any, Any]) -> float:

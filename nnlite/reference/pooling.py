@@ -1,0 +1,44 @@
+"""The pooling layers. Kernel: kernels/pooling.pxi.
+
+They have no weights `w`. Each function returns y, and `backward(dy) -> (dx, [])`.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Array
+from .feedforward import Backward
+
+
+def mean_and_max(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
+    """y = the mean of each column of x (N, C), then its maximum: (2 C).
+
+    The rows are a frame's bands for FrequencyPool, and a sequence's steps for TimePool.
+    """
+    N, C = x.shape
+
+    def backward(dy: Array) -> tuple[Array, list[Array]]:
+        dmean, dmax = dy[:C], dy[C:]
+        dx = np.tile(dmean / N, (N, 1))
+        dx[x.argmax(axis=0), np.arange(C)] += dmax
+        return dx, []
+
+    return np.concatenate([x.mean(axis=0), x.max(axis=0)]), backward
+
+
+def max_pool(x: Array, w: Sequence[Array], size: int, stride: int) -> tuple[Array, Backward]:
+    """y[t] = the maximum over k below `size` of x[t stride + k], for x (T, C)."""
+    T, C = x.shape
+    starts = range(0, T - size + 1, stride)
+    y = np.zeros((len(starts), C))
+    for t, start in enumerate(starts):
+        y[t] = x[start : start + size].max(axis=0)
+
+    def backward(dy: Array) -> tuple[Array, list[Array]]:
+        dx = np.zeros_like(x)
+        for t, start in enumerate(starts):
+            dx[start + x[start : start + size].argmax(axis=0), np.arange(C)] += dy[t]
+        return dx, []
+
+    return y, backward
