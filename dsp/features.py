@@ -174,4 +174,5 @@ def frame_times(count: int, rate: float, *, preset: str | Preset = "paper") -> A
     """The centres (count,) of the first frames, in seconds. They count samples, so never drift."""
     preset = resolve(preset)
     length, hop = preset.samples(rate)
+    check_int("frame_times", "count", count, 0)
     return (np.arange(count) * hop + first_sample(length, preset.edges) + length / 2) / rate

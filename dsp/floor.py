@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nnlite.arrays import Array, floats
-from nnlite.errors import NnliteError
+from nnlite.errors import NnliteError, check_real, check_type
 
 from .kernels import compiled
 
@@ -34,6 +34,9 @@ class NoiseFloor:
     """
 
     def __init__(self, rates: FloorRates = FloorRates()) -> None:  # noqa: B008
+        check_type("NoiseFloor", "rates", rates, FloorRates, "a FloorRates")
+        for name, value in rates._asdict().items():
+            check_real("NoiseFloor", f"rates.{name}", value)
         self.rates = rates
         self._state: Array | None = None
 

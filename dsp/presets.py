@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnlite.arrays import Array
-from nnlite.errors import check_choice, check_int, check_real
+from nnlite.errors import check_bool, check_choice, check_int, check_real, check_type
 
 from .signals import EDGES
 from .tables import MAX_FFT, WINDOWS, dct_matrix, fft_size, mel_filterbank
@@ -51,8 +52,21 @@ class Preset:
     deltas: int = 2  #: how many orders of deltas follow
     delta_width: int = 2  #: see `deltas`
 
+    def __post_init__(self) -> None:
+        """Check each option's type. Their ranges depend on the rate, so `tables` checks those."""
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if isinstance(field.default, bool):
+                check_bool("Preset", field.name, value)
+            elif isinstance(field.default, str):
+                check_type("Preset", field.name, value, str, "text")
+            elif value is not None or field.default is not None:
+                check_type("Preset", field.name, value, Real, "a number")
+
     def replace(self, **options: Any) -> Preset:
         """A copy with some options changed."""
+        for name in options:
+            check_choice("Preset", "each option", name, vars(self))
         return dataclasses.replace(self, **options)
 
     def samples(self, rate: float) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nnlite.arrays import FLOAT64, Array, check_finite, floats
-from nnlite.errors import check_choice, check_int, check_real
+from nnlite.errors import check_bool, check_choice, check_int, check_real
 
 from .goodness import kolmogorov_smirnov
 
@@ -47,9 +47,10 @@ def _law(owner: str, test: str, n: int, estimated: bool) -> tuple[Array, Array]:
     from scipy.special import kolmogorov
 
     check_choice(owner, "test", test, ("ad", "cvm", "ks"))
+    estimated = check_bool(owner, "estimated", estimated)
     root = np.sqrt(check_int(owner, "n", n, 5, 2**53))
     if test != "ks":
-        x, log_p = _quadratic_law(test, bool(estimated))
+        x, log_p = _quadratic_law(test, estimated)
         factor = 1 + 0.75 / n + 2.25 / n**2 if test == "ad" else 1 + 0.5 / n
         return x / factor if estimated else x, log_p
     if estimated:

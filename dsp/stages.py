@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nnlite.arrays import Array, floats
-from nnlite.errors import NnliteError, check_choice, check_int, check_real
+from nnlite.errors import NnliteError, check_bool, check_choice, check_int, check_real
 
 from .kernels import compiled
 from .signals import EDGES, as_rows, as_samples, first_sample, frame_count
@@ -91,6 +91,7 @@ def dct(values: ArrayLike, count: int | None = None, *, orthonormal: bool = Fals
     """
     rows, leading = as_rows("dct", "values", values)
     M = check_int("dct", "the length of a row", rows.shape[1], 1, 4096)
+    check_bool("dct", "orthonormal", orthonormal)
     matrix = dct_matrix(M, M if count is None else count, orthonormal)
     return apply_filterbank(rows, matrix).reshape(*leading, len(matrix))
 

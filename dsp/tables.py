@@ -92,6 +92,6 @@ def mel_filterbank(
 
 def dct_matrix(inputs: int, count: int, orthonormal: bool = False) -> Array:
     """The DCT-II (count, inputs): row i is cos(pi i (m + 1/2) / inputs) over m."""
-    i = np.arange(check_int("dct", "the number of coefficients", count, 1, inputs))[:, None]
+    i = np.arange(check_int("dct", "count", count, 1, inputs))[:, None]
     matrix = np.cos(np.pi * i * (np.arange(inputs) + 0.5) / inputs)
     return matrix * np.sqrt(np.where(i == 0, 1, 2) / inputs) if orthonormal else matrix

@@ -155,10 +155,12 @@ class Examples:
 
 
 def _count(name: str, values: Any) -> int:
-    try:
+    if isinstance(values, list | tuple):
         return len(values)
-    except TypeError:
-        raise wrong_argument("fit", name, "an array or a list", values) from None
+    array = numbers("fit", name, values)
+    if array.ndim == 0:
+        raise wrong_argument("fit", name, "an array or a list", values)
+    return len(array)
 
 
 def _gather(name: str, values: Any, convert: Callable[[Any], Array]) -> Any:

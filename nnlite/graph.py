@@ -9,7 +9,7 @@ import numpy as np
 
 from . import kernels, threads
 from .arrays import Array, integers, shaped
-from .errors import NnliteError, check_bool, check_int
+from .errors import NnliteError, check_bool, check_int, check_type
 from .initial import bounded
 from .layer import Backward, Layer
 
@@ -168,10 +168,7 @@ class RGCN(Layer):
         return y
 
     def _checked(self, x: ArrayLike, graph: Any) -> Array:
-        if not isinstance(graph, Graph):
-            raise NnliteError(
-                f"RGCN: the second argument must be an nnlite.Graph; got {type(graph).__name__}"
-            )
+        check_type("RGCN", "graph, the second argument,", graph, Graph, "an nnlite.Graph")
         if graph.num_relations > self.num_relations:
             raise NnliteError(
                 f"RGCN: the graph has relation {graph.num_relations - 1}, and the layer knows 0 "

@@ -74,9 +74,11 @@ def cli(capsys):
 
 @pytest.fixture(scope="session")
 def peers():
-    """peers("LSTM/w") gives the stored values under that prefix; see data/make_peer_values.py."""
-    with np.load(Path(__file__).parent / "data" / "peers.npz") as file:
-        values = dict(file)
+    """peers("LSTM/w") gives the stored values under that prefix; see the scripts in data/."""
+    values = {}
+    for name in ("peers.npz", "torch_layers.npz"):
+        with np.load(Path(__file__).parent / "data" / name) as file:
+            values.update(file)
     return lambda prefix: {
         name.removeprefix(f"{prefix}/"): array
         for name, array in values.items()

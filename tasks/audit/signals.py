@@ -21,99 +21,127 @@ if TYPE_CHECKING:
 Arguments = Callable[["Generator"], tuple[Any, ...]]
 
 
+FLOOR_RATES = dsp.FloorRates(span=7)  # short, so that a random input has several spans
+
+
 def _signal(rng: Generator) -> Array:
-    return normal(rng, 600 + sizes(rng, 4000)[0])
+    return normal(rng, _size(rng, 601, 4600))
 
 
 def _frames(rng: Generator) -> Array:
-    count, length = sizes(rng, 37, 63)
-    return normal(rng, count, length + 1)
+    return normal(rng, _size(rng, 1, 37), _size(rng, 2, 64))
 
 
 def _iq(rng: Generator) -> Array:
     return (normal(rng, 700, 2) + 0.25).view(np.complex128)[:, 0]
 
 
+def _size(rng: Generator, low: int, high: int) -> int:
+    return int(rng.integers(low, high + 1))
+
+
 def _fft(rng: Generator) -> tuple[Any, ...]:
-    return _frames(rng), 2 ** int(rng.integers(6, 10))
+    return _frames(rng), 2 ** _size(rng, 6, 9)
 
 
 def _mel(rng: Generator) -> tuple[Any, ...]:
-    return rng.uniform(2000, 16_000), 512, sizes(rng, 26)[0]
+    return rng.uniform(2000, 16_000), 512, _size(rng, 1, 26)
 
 
-def _filtered(rng: Generator) -> tuple[Any, ...]:
-    return normal(rng, sizes(rng, 37)[0], 257) ** 2, plain.mel_filterbank(*_mel(rng))
+def _power_and_filters(rng: Generator) -> tuple[Any, ...]:
+    return normal(rng, _size(rng, 1, 37), 257) ** 2, plain.mel_filterbank(*_mel(rng))
 
 
-def _rows(rng: Generator) -> tuple[Any, ...]:
-    count, n = sizes(rng, 37, 40)
-    return normal(rng, count, n + 7) * 2, *[(0.25, 1.5), (None, None)][rng.integers(2)]
+def _rows_and_law(rng: Generator) -> tuple[Any, ...]:
+    """Rows, and a mean and a spread that are either given or to be estimated."""
+    rows = 2 * normal(rng, _size(rng, 1, 37), _size(rng, 8, 47))
+    if rng.random() < 0.5:
+        return rows, None, None
+    return rows, 0.25, 1.5
 
 
 def _channels(rng: Generator) -> tuple[Any, ...]:
     spare, channels, hop = sizes(rng, 400, 7, 40)
-    length = 2 ** int(rng.integers(3, 8))
+    length = 2 ** _size(rng, 3, 7)
     return normal(rng, length + spare, channels) + 0.5, length, hop, 0.01
 
 
-def _mfcc(x: Array) -> Array:
-    return dsp.mfcc(x, 16_000, dtype=x.dtype)
+# How to draw each function's arguments.
+ARGUMENTS: dict[str, Arguments] = {
+    "zero_crossing_rate": lambda rng: (_frames(rng),),
+    "threshold_zero_crossing_rate": lambda rng: (_frames(rng), 0.5),
+    "short_time_energy": lambda rng: (_frames(rng),),
+    "short_time_magnitude": lambda rng: (_frames(rng),),
+    "preemphasis": lambda rng: (_signal(rng), 0.97),
+    "frame": lambda rng: (_signal(rng), 400, _size(rng, 1, 400)),
+    "hamming": lambda rng: (_size(rng, 2, 500),),
+    "mel_filterbank": _mel,
+    "rfft": _fft,
+    "power_spectrum": _fft,
+    "apply_filterbank": _power_and_filters,
+    "log": lambda rng: (_frames(rng) ** 8,),
+    "dct": lambda rng: (normal(rng, 19, 26), _size(rng, 1, 26)),
+    "deltas": lambda rng: (_frames(rng), _size(rng, 1, 4)),
+    "mfcc": lambda rng: (_signal(rng),),
+    "NoiseFloor": lambda rng: (_frames(rng) ** 2,),
+    "sensor_features": _channels,
+    "block_energy": lambda rng: (_iq(rng), _size(rng, 1, 99)),
+    "block_moments": lambda rng: (_iq(rng), _size(rng, 2, 100)),
+    "clip_impulses": lambda rng: (_iq(rng), _size(rng, 2, 600)),
+    "block_autocovariance": lambda rng: (_iq(rng), _size(rng, 21, 119), _size(rng, 1, 4)),
+    "kolmogorov_smirnov": _rows_and_law,
+    "cramer_von_mises": _rows_and_law,
+    "anderson_darling": _rows_and_law,
+}
+
+# The paper, its equation, the function's name in dsp, and its reference.
+STAGES: list[tuple[str, str, str, Callable[..., Any]]] = [
+    ("machine", "eq. 1", "zero_crossing_rate", plain.zero_crossing_rate),
+    ("machine", "eq. 2", "threshold_zero_crossing_rate", plain.threshold_zero_crossing_rate),
+    ("machine", "eq. 3", "short_time_energy", plain.short_time_energy),
+    ("machine", "eq. 4", "short_time_magnitude", plain.short_time_magnitude),
+    ("machine; vad", "eq. 5", "preemphasis", plain.preemphasis),
+    ("machine; vad", "framing", "frame", plain.frame),
+    ("machine; vad", "eq. 6", "hamming", plain.hamming),
+    ("machine; vad", "eq. 7, 10, 11", "mel_filterbank", plain.mel_filterbank),
+    ("machine; vad", "eq. 8", "rfft", plain.dft),
+    ("machine; vad", "eq. 9", "power_spectrum", plain.power_spectrum),
+    ("machine; vad", "eq. 12, the sum", "apply_filterbank", lambda P, H: P @ H.T),
+    ("machine; vad", "eq. 12, the log", "log", plain.log),
+    ("machine; vad", "eq. 13", "dct", plain.dct),
+    ("machine; vad", "eq. 14", "deltas", plain.deltas),
+    ("vad", "section 2.3", "mfcc", lambda x: plain.mfcc(x, 16_000, 400, 160)),
+    ("none", "noise floor", "NoiseFloor", lambda M: plain.noise_floor(M, *FLOOR_RATES)),
+    ("none", "sensor bands", "sensor_features", plain.sensor_features),
+    ("spectrum", "eq. 2", "block_energy", iq.block_energy),
+    ("none", "mean and variance", "block_moments", iq.block_moments),
+    ("none", "limiter", "clip_impulses", iq.clip_impulses),
+    ("none", "autocovariance", "block_autocovariance", iq.block_autocovariance),
+    ("spectrum", "eq. 6", "kolmogorov_smirnov", goodness.kolmogorov_smirnov),
+    ("spectrum", "eq. 9", "cramer_von_mises", goodness.cramer_von_mises),
+    ("spectrum", "eq. 16", "anderson_darling", goodness.anderson_darling),
+]
 
 
-def _floor(power: Array) -> Array:
-    return dsp.NoiseFloor(RATES).push(power)
+def _compiled(name: str, first: Any, rest: list[Any], dtype: str) -> Array:
+    """What `nnlite.dsp` gives, computing in `dtype`."""
+    if np.iscomplexobj(first):
+        first = first.astype(np.result_type(dtype, np.complex64))
+    elif isinstance(first, np.ndarray):
+        first = first.astype(dtype)
+    if name == "mfcc":
+        return dsp.mfcc(first, 16_000, dtype=dtype)
+    if name == "NoiseFloor":
+        return dsp.NoiseFloor(FLOOR_RATES).push(first)
+    return np.asarray(getattr(dsp, name)(first, *rest))
 
 
-RATES = dsp.FloorRates(span=7)
-
-# The paper, its equation, the function's name in dsp, its reference, and how to draw arguments.
-STAGES: list[tuple[str, str, str, Callable[..., Any], Arguments]] = [
-    ("machine", "eq. 1", "zero_crossing_rate", plain.zero_crossing_rate, lambda r: (_frames(r),)),
-    ("machine", "eq. 2", "threshold_zero_crossing_rate", plain.threshold_zero_crossing_rate,
-     lambda r: (_frames(r), 0.5)),
-    ("machine", "eq. 3", "short_time_energy", plain.short_time_energy, lambda r: (_frames(r),)),
-    ("machine", "eq. 4", "short_time_magnitude", plain.short_time_magnitude,
-     lambda r: (_frames(r),)),
-    ("machine; vad", "eq. 5", "preemphasis", plain.preemphasis, lambda r: (_signal(r), 0.97)),
-    ("machine; vad", "framing", "frame", plain.frame, lambda r: (_signal(r), 400, *sizes(r, 400))),
-    ("machine; vad", "eq. 6", "hamming", plain.hamming, lambda r: (1 + sizes(r, 500)[0],)),
-    ("machine; vad", "eq. 7, 10, 11", "mel_filterbank", plain.mel_filterbank, _mel),
-    ("machine; vad", "eq. 8", "rfft", plain.dft, _fft),
-    ("machine; vad", "eq. 9", "power_spectrum", plain.power_spectrum, _fft),
-    ("machine; vad", "eq. 12, the sum", "apply_filterbank", lambda P, H: P @ H.T, _filtered),
-    ("machine; vad", "eq. 12, the log", "log", plain.log, lambda r: (_frames(r) ** 8,)),
-    ("machine; vad", "eq. 13", "dct", plain.dct, lambda r: (normal(r, 19, 26), *sizes(r, 26))),
-    ("machine; vad", "eq. 14", "deltas", plain.deltas, lambda r: (_frames(r), *sizes(r, 4))),
-    ("vad", "section 2.3", "mfcc", lambda x: plain.mfcc(x, 16_000, 400, 160),
-     lambda r: (_signal(r),)),
-    ("none", "noise floor", "NoiseFloor", lambda M: plain.noise_floor(M, *RATES),
-     lambda r: (_frames(r) ** 2,)),
-    ("none", "sensor bands", "sensor_features", plain.sensor_features, _channels),
-    ("spectrum", "eq. 2", "block_energy", iq.block_energy, lambda r: (_iq(r), *sizes(r, 99))),
-    ("none", "mean and variance", "block_moments", iq.block_moments,
-     lambda r: (_iq(r), 1 + sizes(r, 99)[0])),
-    ("none", "limiter", "clip_impulses", iq.clip_impulses,
-     lambda r: (_iq(r), 1 + sizes(r, 600)[0])),
-    ("none", "autocovariance", "block_autocovariance", iq.block_autocovariance,
-     lambda r: (_iq(r), 20 + sizes(r, 99)[0], *sizes(r, 4))),
-    ("spectrum", "eq. 6", "kolmogorov_smirnov", goodness.kolmogorov_smirnov, _rows),
-    ("spectrum", "eq. 9", "cramer_von_mises", goodness.cramer_von_mises, _rows),
-    ("spectrum", "eq. 16", "anderson_darling", goodness.anderson_darling, _rows),
-]  # fmt: skip
-
-
-def _measure(name: str, reference: Any, arguments: Arguments, rng: Generator, dtype: str) -> float:
-    first, *rest = arguments(rng)
-    function = {"mfcc": _mfcc, "NoiseFloor": _floor}.get(name) or getattr(dsp, name)
-    given = first
-    if isinstance(first, np.ndarray):
-        given = first.astype(np.result_type(dtype, 1j) if np.iscomplexobj(first) else dtype)
-    return error((np.asarray(function(given, *rest)), reference(first, *rest)))
+def _measure(name: str, reference: Callable[..., Any], rng: Generator, dtype: str) -> float:
+    first, *rest = ARGUMENTS[name](rng)
+    return error((_compiled(name, first, rest, dtype), reference(first, *rest)))
 
 
 def checks() -> Iterator[Check]:
     """Each function of `nnlite.dsp` against its definition."""
-    for paper, equation, name, reference, arguments in STAGES:
-        measure = partial(_measure, name, reference, arguments)
-        yield Check(paper, equation, f"dsp.{name}", REFERENCE, measure)
+    for paper, equation, name, reference in STAGES:
+        yield Check(paper, equation, f"dsp.{name}", REFERENCE, partial(_measure, name, reference))

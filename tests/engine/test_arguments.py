@@ -11,7 +11,7 @@ from nnlite import dsp
 X = np.linspace(-1, 1, 24).reshape(2, 4, 3)
 LOGITS, SOUND = X[:, 0, :2], np.sin(np.arange(900.0))
 FRAMES = SOUND.reshape(-1, 30)
-WRONG = ["text", {"a": 1}, {3}, object(), ["a", "b"], len]
+WRONG = ["text", {"a": 1}, {3}, object(), ["a", "b"], len, None]
 
 
 def net():
@@ -41,7 +41,7 @@ CALLS = [
     (nn.Adam, net()),
     (nn.fit, net(), X, [0, 1]),
     (nn.train, net(), batches),
-    (nn.gradcheck, nn.Linear(3, 1), X[:1, :1]),
+    (nn.gradcheck, nn.GRU(3, 1), X[:1, :1]),
     (nn.trace, net(), X[0]),
     (nn.pad, list(X)),
     (nn.set_num_threads, 1),
@@ -105,7 +105,13 @@ def call_and_use(function, arguments):
 
 
 def could_be_right(function, name, value):
+    if value is None and name in ("seed", "mean", "std"):
+        return function not in (nn.fit, nn.train, nn.gradcheck)
     if name == "path":
+        return isinstance(value, str)
+    if name == "arrays":
+        return isinstance(value, dict)
+    if name == "filter_style":  # checked under the name that mel_filterbank gives it
         return isinstance(value, str)
     if name in ("loss", "schedule", "on_epoch", "batches", "valid"):
         return callable(value)
@@ -127,7 +133,7 @@ def test_a_wrong_type_is_refused_by_name(call, tmp_path, monkeypatch):
     unclear = []
     for name in good:
         for value in WRONG:
-            if could_be_right(function, name, value):
+            if value is good[name] or could_be_right(function, name, value):
                 continue
             try:
                 call_and_use(function, good | {name: value})

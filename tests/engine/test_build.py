@@ -97,7 +97,8 @@ PUBLIC = [
         method
         for layer in (nn.LSTM(2, 3), nn.GRU(1, 2, 2, True), nn.Linear(2, 3), nn.RGCN(2, 3, 2),
                       nn.FrequencyConv(2, 3, 2), nn.FrequencyPool(), nn.Softmax(), nn.ReLU(),
-                      nn.Standardize(2), nn.LastStep(), nn.Flatten(), nn.Dropout())
+                      nn.Standardize(2), nn.LastStep(), nn.Flatten(), nn.Dropout(),
+                      nn.Conv1d(2, 3, 2, 2, 1), nn.TimePool(), nn.MaxPool1d(2))
         for method in (layer, layer.forward)
     ),
 ]  # fmt: skip

@@ -156,3 +156,82 @@ def test_weights_cannot_go_stale():
     assert_allclose(first(x), x @ layer.params["weight"].T + layer.params["bias"], atol=1e-6)
     assert not np.array_equal(first(x), before)
     assert_array_equal(pickle.loads(pickle.dumps(first))(x), first(x))
+
+
+class Sum(nn.Layer):
+    """A user's container: the sum of its branches."""
+
+    def __init__(self, *branches):
+        super().__init__()
+        self.branches = branches
+
+    def children(self):
+        return {str(i): branch for i, branch in enumerate(self.branches)}
+
+    def forward(self, x, lengths=None, rng=None):
+        runs = [branch.forward(x, lengths) for branch in self.branches]
+        return sum(y for y, _ in runs), lambda dy: sum(backward(dy) for _, backward in runs)
+
+
+def first_weights(net):
+    return [next(iter(layer.params.values())).tobytes() for layer in net.trainable()]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: nn.Linear(8, 8),
+        lambda: nn.Linear(8, 8, seed=5),
+        lambda: nn.LSTM(8, 8),
+        lambda: nn.Conv1d(8, 8, 3),
+        lambda: nn.RGCN(8, 8, 2),
+        lambda: nn.Sequential(nn.Linear(8, 8), nn.Linear(8, 8)),
+        lambda: Sum(nn.GRU(8, 8), nn.GRU(8, 8)),
+    ],
+)
+def test_like_layers_start_apart_and_repeatably(make):
+    weights = first_weights(nn.Sequential(make(), make(), make()))
+    assert len(set(weights)) == len(weights)
+    assert weights == first_weights(nn.Sequential(make(), make(), make()))
+
+
+def test_loaded_weights_are_never_drawn_again():
+    first, second = nn.Linear(8, 8), nn.Linear(8, 8)
+    second.load_state_dict(first.state_dict())
+    assert len(set(first_weights(nn.Sequential(first, second)))) == 1
+
+
+def test_training_parts_the_branches_of_a_users_container():
+    net = Sum(nn.Linear(2, 2), nn.Linear(2, 2))
+    nn.fit(net, noise(4, 2), noise(4, 2), epochs=1, loss="mse")
+    assert len(set(first_weights(net))) == 2
+
+
+def test_rgcn_starts_as_pyg_does():
+    params = nn.RGCN(100, 50, 4).params
+    for name in ("root", "weight"):
+        assert np.abs(params[name]).max() == pytest.approx(np.sqrt(6 / 150), rel=0.01)
+    assert not params["bias"].any()
+
+
+@pytest.mark.parametrize("between", [Scale(4), nn.Sequential(Scale(4), nn.Tanh()), Sum(Scale(4))])
+def test_last_step_takes_both_ends_after_a_users_layer(between, tmp_path):
+    lstm, x, lengths = nn.LSTM(3, 2, bidirectional=True), noise(2, 5, 3), [5, 3]
+    _, (h_n, _) = lstm.run(x, lengths)
+    net = nn.Sequential(lstm, nn.Sequential(between, nn.LastStep()))
+    assert_allclose(net(x, lengths), between(np.hstack(h_n)), rtol=1e-6)
+    net[1][1].save(tmp_path / "last.npz")
+    assert nn.load(tmp_path / "last.npz").config() == {"bidirectional": True, "width": 4}
+
+
+@pytest.mark.parametrize("mixing", [nn.Linear(4, 4), Sum(nn.Linear(4, 6))])
+def test_last_step_takes_one_end_once_the_directions_are_mixed(mixing):
+    lstm, x = nn.LSTM(3, 2, bidirectional=True), noise(2, 5, 3)
+    assert_array_equal(nn.Sequential(lstm, mixing, nn.LastStep())(x), mixing(lstm(x))[:, -1])
+
+
+def test_a_last_step_cannot_follow_two_unlike_layers():
+    last = nn.LastStep()
+    nn.Sequential(nn.GRU(3, 4), last)
+    with pytest.raises(nn.NnliteError, match="of its own"):
+        nn.Sequential(nn.GRU(3, 2, bidirectional=True), last)

@@ -19,9 +19,13 @@ def ragged(count, seed=0):
 def test_ten_steps_follow_pytorch(isa, peers):
     stored = peers("train")
     net = nn.Sequential(
-        nn.FrequencyConv(2, 3, 3, 2), nn.ReLU(), nn.FrequencyPool(),
-        nn.LSTM(6, 19), nn.LastStep(), nn.Linear(19, 3),
-    )  # fmt: skip
+        nn.FrequencyConv(2, 3, 3, 2),
+        nn.ReLU(),
+        nn.FrequencyPool(),
+        nn.LSTM(6, 19),
+        nn.LastStep(),
+        nn.Linear(19, 3),
+    )
     net.load_state_dict(peers("train/w"))
     options = {"lr": 0.02, "weight_decay": 0.1, "clip": 0.2, "class_weights": stored["weights"]}
     history = nn.fit(net, stored["x"], stored["labels"], epochs=10, **options)
@@ -54,7 +58,8 @@ def test_an_empty_sequence_has_no_loss():
 
 def test_the_same_seed_gives_the_same_weights():
     def weights(seed):
-        nn.fit(net := classifier(), *ragged(50), epochs=2, batch_size=8, seed=seed)
+        net = classifier()
+        nn.fit(net, *ragged(50), epochs=2, batch_size=8, seed=seed)
         return net.params["0.weight_hh_l0"]
 
     assert_array_equal(weights(3), weights(3))
@@ -107,6 +112,14 @@ X = np.zeros((4, 3, 2))
         ({"x": X[:0], "labels": []}, "0 examples"),
         ({"labels": [0, 1]}, "4 examples and 2 targets"),
         ({"labels": [0, 1, 2, 0]}, "from -1 to 1; got 2"),
+        ({"labels": [-1, 1, 1, -1]}, "only one class, 1"),
+        ({"labels": [-1.0, 0.0, 0.0, -1.0]}, "only one class, 0"),
+        ({"valid": (X, [-1, 1, 1, -1])}, "labels of valid .* only one class"),
+        ({"model": nn.GRU(2, 2), "labels": [[-1, 1, 1]] * 4}, "only one class"),
+        (
+            {"model": nn.Linear(2, 3), "x": X[:, 0], "labels": [-1, 0, 1, 0]},
+            "no example of class 2",
+        ),
         ({"labels": list("abab")}, "real numbers"),
         ({"x": np.where(np.arange(2), np.nan, X)}, "nan at index 0, 0, 1"),
         ({"x": [X[0], X[0], X[0], X[0, :, :1]]}, "example 3"),
@@ -130,3 +143,34 @@ def test_a_loss_given_as_a_function_ignores_padding_too():
         for loss in ("cross_entropy", nn.cross_entropy)
     )
     assert by_name == by_function
+
+
+def test_a_label_of_minus_one_among_all_the_classes_is_ignored():
+    x, _ = ragged(5)
+    net = nn.Sequential(nn.GRU(2, 2), nn.LastStep())
+    ignoring = nn.fit(net, x, [0, 1, 1, 0, -1], epochs=1, lr=0)
+    assert ignoring.loss == pytest.approx(nn.fit(net, x[:4], [0, 1, 1, 0], epochs=1, lr=0).loss)
+
+
+@pytest.mark.parametrize(
+    ("sequences", "fill", "expected"),
+    [
+        ([np.array([1, 2]), np.array([0.5])], 0, [[1, 2], [0.5, 0]]),
+        ([np.float32([1, 2]), np.array([0.1])], 0, [[1, 2], [0.1, 0]]),
+        ([np.int8([1, 2]), np.array([1000])], 0, [[1, 2], [1000, 0]]),
+        ([np.array([True, False]), np.array([3])], 0, [[1, 0], [3, 0]]),
+        ([np.array([1, 2]), np.array([3])], 0.5, [[1, 2], [3, 0.5]]),
+        ([np.uint8([1, 2]), np.uint8([3])], -1000, [[1, 2], [3, -1000]]),
+        ([[1, 2], [3]], np.nan, [[1, 2], [3, np.nan]]),
+        ([[], [[1, 2]]], -1, [[[-1, -1]], [[1, 2]]]),
+    ],
+)
+def test_pad_keeps_every_value(sequences, fill, expected):
+    padded, lengths = nn.pad(sequences, fill)
+    assert_array_equal(padded, np.array(expected, np.float64))
+    assert lengths.tolist() == [len(sequence) for sequence in sequences]
+
+
+def test_pad_does_not_broadcast():
+    with pytest.raises(nn.NnliteError, match=r"sequences\[1\] has shape \(2, 1\)"):
+        nn.pad([np.ones((3, 4)), np.ones((2, 1))])
