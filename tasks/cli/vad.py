@@ -13,6 +13,7 @@ from nnlite.tasks import vad
 
 from .. import progress
 from ..files.audio import SUFFIXES, Recording
+from ..files.clips import cut_clips
 from ..files.clock import Clock, stamp
 from ..files.labels import Span, audacity_line
 from ..files.outputs import check_output
@@ -120,17 +121,13 @@ def _line(named: bool, row: Row) -> str:
 def _file_rows(
     model: Model, paths: list[Path], clock: Clock, args: Namespace, records: Records
 ) -> Iterator[Row]:
-    if args.clips:
-        from ..vad.clips import clip_path, clip_stems
-
-        stems = clip_stems(paths)
     count = 0
     for path, (seconds, events) in each_file(partial(events_of, model), paths, records.failures):
         yield from _rows(str(path), events, args.start and clock.start_of(path))
         clock.add(path, seconds, events)
         count += len(events)
-        for start, end, _ in events if args.clips else ():
-            Recording(path).save_clip(clip_path(args.clips, stems[path], start, end), start, end)
+        if args.clips:
+            cut_clips(Recording(path), args.clips, [event[:2] for event in events])
         if args.plot and records.figure is None:
             from ..vad.figures import detection
 

@@ -1,14 +1,9 @@
-"""Timed labels beside a recording: Audacity exports, Raven tables and JSON."""
+"""The timed labels of recordings, from a file for each or from one table for many."""
 
-from __future__ import annotations
-
-import csv
-import json
 import math
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,21 +11,28 @@ from typing import Any, NamedTuple
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from .finding import Inputs
-from .numerals import number
+from .. import progress
+from .entries import Entry, LabelOptions
+from .finding import Inputs, as_paths
+from .outputs import is_own_records
+from .pairing import Names, label_files, paired_files, unpaired_files
 from .sources import Source
-from .tables import parse_table
-from .text import key, one_line, read_text
+from .text import key, one_line
+
+__all__ = [
+    "REVIEWED",
+    "LabelOptions",
+    "Span",
+    "audacity_line",
+    "checked_spans",
+    "labels_of",
+    "read_labels",
+]
 
 #: Spans with this label limit training and scoring to themselves.
 REVIEWED = "reviewed"
-STARTS = ("start", "begin time (s)", "begin", "onset", "start time", "start (s)")
-ENDS = ("end", "end time (s)", "stop", "offset", "end time", "end (s)")
-TEXTS = ("label", "annotation", "text", "species", "class", "type", "name")
-RAVEN_OWN = re.compile(r"selection|view|channel|.*\((s|hz|db.*)\)|(begin|end) (file|path)")
-RAVEN_NAME = re.compile(r"\.table\.\d+\.selections\.txt$|\.selections\.txt$")
-TIME_LIKE = re.compile(r"\S?[.,]?\d[\d:.,]*\s?\w{0,3}")
-SUFFIXES = (".txt", ".json", ".csv", ".tsv")
+LATE = 0.05  # seconds by which a label may start after its recording's end
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 class Span(NamedTuple):
@@ -41,176 +43,206 @@ class Span(NamedTuple):
     label: str = ""
 
 
-@dataclass(frozen=True)
-class LabelOptions:
-    """How to read label files that do not say it themselves."""
-
-    labels: PathLike | None = None
-    encoding: str | None = None
-    label_column: str | None = None
-    start_column: str | None = None
-    end_column: str | None = None
-    duration_column: str | None = None
-    file_column: str | None = None
-    time_unit: str | None = None
-
-
 def labels_of(
-    recordings: Sequence[Source], options: LabelOptions | None = None, inputs: Inputs = ()
+    recordings: Sequence[Source],
+    options: LabelOptions | None = None,
+    inputs: Inputs = (),
+    refusal: str | None = None,
 ) -> list[list[Span] | None]:
-    """Each recording's spans, or None if it has no labels."""
-    files = find_labels([each.path for each in recordings])
-    encoding = options.encoding if options else None
-    found = [(files[each.path], each.seconds) for each in recordings]
-    return [path and read_labels(path, encoding, seconds) for path, seconds in found]
+    """Each recording's spans, sorted, or None if it has no labels.
+
+    Label files are sought beside the recordings and at any depth of the folders in `inputs`. A
+    recording takes the file that is named after it, or else its rows in a table that names it.
+    Given a `refusal`, a recording without labels is an error, which ends with that advice.
+    """
+    search = _Search([each.path for each in recordings], options or LabelOptions(), inputs)
+    missing = [each.path for each in recordings if not search.found[each.path]]
+    if missing and refusal is not None:
+        raise search.no_labels(missing, refusal)
+    for file in search.stray:
+        progress.warn(f"{file}: these labels are not used, as they name no recording")
+    return [_agreed_spans(each, search.found[each.path]) for each in recordings]
 
 
-def find_labels(recordings: Sequence[Path]) -> dict[Path, Path | None]:
-    """Each recording's label file, or None. For NAME.wav it is NAME.txt, .json, .csv or .tsv, or
-    NAME.Table.1.selections.txt, in any letter case; NAME may keep its .wav."""
-    index: defaultdict[tuple[Path, str], list[Path]] = defaultdict(list)
-    for folder in {path.parent for path in recordings if path.parent.is_dir()}:
-        for file in sorted(folder.iterdir()):
-            if file.suffix.lower() in SUFFIXES:
-                index[folder, RAVEN_NAME.sub(".txt", file.name.lower()).rpartition(".")[0]].append(
-                    file
+class _Search:
+    """Gives the files that may hold labels to the recordings."""
+
+    def __init__(self, paths: list[Path], options: LabelOptions, inputs: Inputs) -> None:
+        from .label_formats import is_label_file, read_entries  # `predict` needs only Span
+
+        self._read = cache(partial(read_entries, options=options))
+        self._names = Names(paths)
+        #: Each recording's entries, by label file.
+        self.found: dict[Path, dict[Path, list[Entry]]] = {path: {} for path in paths}
+        self._naming_others: list[Path] = []
+        self.stray: list[Path] = []  #: label files that belong to no recording
+        self.unread: list[Path] = []  #: files that do not look like labels
+        given = Path(options.labels) if options.labels else None
+        if given is None:
+            files = label_files(paths, as_paths(inputs))
+        else:
+            files = label_files([], [given]) if given.is_dir() else [given]
+        paired = paired_files(paths, files)
+        if files == [given] and len(paths) == 1:
+            paired = {paths[0]: files}
+        for path, own_files in paired.items():
+            for file in own_files:
+                self._add_own(path, file)
+        labelled = {path for path in paths if self.found[path]}
+        if len(labelled) == len(self.found):
+            return
+        shared = set(self._naming_others)
+        for file in unpaired_files(paths, files):
+            if file != given and is_own_records(file):
+                continue  # what a model found is nobody's labels
+            if file == given or is_label_file(file, options):
+                shared.add(file)
+            else:
+                self.unread.append(file)
+        for file in sorted(shared):
+            self._add_shared(file, labelled)
+
+    def _by_recording(self, file: Path) -> tuple[dict[Path, list[Entry]], Counter[str]]:
+        """A table's entries by the recording that they name, and the names that match none."""
+        known, unknown = defaultdict(list), Counter[str]()
+        meant = cache(partial(self._names.in_cell, table=file))
+        for entry in self._read(file):
+            if len(meant(entry.file)) > 1:
+                first, second, *_ = meant(entry.file)
+                raise NnliteError(
+                    f"{file}, {entry.place}: {entry.file!r} could be {first} or {second}; "
+                    "write its folder too"
                 )
-    found = {}
-    for path in recordings:
-        files = index[path.parent, path.name.lower()] or index[path.parent, path.stem.lower()]
-        files = [file for file in files if file.name.startswith(path.stem)] or files
-        if len(files) > 1:
-            raise NnliteError(
-                f"{path}: both {files[0].name} and {files[1].name} could be its labels; keep one"
+            if meant(entry.file):
+                known[meant(entry.file)[0]].append(entry)
+            else:
+                unknown[entry.file] += 1
+        if known and "" in unknown:
+            place = next(entry.place for entry in self._read(file) if not entry.file)
+            raise NnliteError(f"{file}, {place}: it names no recording, as other rows do; add one")
+        return known, unknown
+
+    def _add_own(self, path: Path, file: Path) -> None:
+        """A file that is named after a recording may still name it, or others, in its rows."""
+        named = {entry.file for entry in self._read(file)}
+        meant = [self._names.in_cell(name, file) for name in named]
+        if len(named) < 2 and all(not each or path in each for each in meant):
+            self.found[path][file] = self._read(file)  # it may have been renamed since
+            return
+        self._naming_others.append(file)
+        known, _ = self._by_recording(file)
+        if path in known:
+            self.found[path][file] = known[path]
+
+    def _add_shared(self, file: Path, labelled: set[Path]) -> None:
+        known, unknown = self._by_recording(file)
+        for path in known.keys() - labelled:
+            self.found[path][file] = known[path]
+        if known and unknown:
+            progress.warn(
+                f"{file}: {progress.counted(len(unknown), 'recording')} that it names "
+                f"cannot be found, such as {min(unknown)}"
             )
-        found[path] = files[0] if files else None
-    return found
+        elif unknown:
+            self.stray.append(file)
+
+    def no_labels(self, missing: list[Path], advice: str) -> NnliteError:
+        """Labels that are there but were not paired come first, so that nobody discards them."""
+        path = missing[0]
+        problem = f"{path}: it has no label file"
+        if len(missing) > 1:
+            problem += f" (nor do {len(missing) - 1} more)"
+        if self.stray:
+            return NnliteError(
+                f"{problem}, and the labels in {self.stray[0]} name no recording. Name that file "
+                f"after its recording, as in {path.stem}{self.stray[0].suffix}, or list each "
+                "row's recording in a column, and give `file_column=NAME`"
+            )
+        tables = [file for file in self.unread if file.suffix.lower() in TABLE_SUFFIXES]
+        if tables:
+            return NnliteError(
+                f"{problem}. If {tables[0]} holds the labels, its header was not understood: give "
+                "`start_column=NAME`, `end_column=NAME` and `file_column=NAME`. If not, add "
+                f"{path.stem}.txt"
+            )
+        return NnliteError(f"{problem}. Add {path.stem}.txt, {advice}")
+
+
+def _agreed_spans(recording: Source, files: dict[Path, list[Entry]]) -> list[Span] | None:
+    if not files:
+        return None
+    rate = recording.rate or 1.0
+    spans = {file: _spans(file, files[file], recording.seconds, rate) for file in files}
+    first, *others = spans
+    for other in others:
+        if spans[other] != spans[first]:
+            raise NnliteError(
+                f"{recording.path}: {first} and {other} give it different labels; join them in "
+                "one file, or name the one that counts with `labels=FILE`"
+            )
+    return spans[first]
 
 
 def read_labels(
     path: PathLike, encoding: str | None = None, seconds: float = math.inf
 ) -> list[Span]:
-    """A label file's spans, sorted, each once. One that starts past `seconds` is an error."""
-    path = Path(path)
-    text = read_text(path, encoding)
-    if not text.strip():
-        return []
-    parse = _json if path.suffix.lower() == ".json" else _text
-    return checked_spans(path, parse(path, text), seconds)
+    """One label file's spans, sorted, each once. One that starts past `seconds` is an error."""
+    from .label_formats import read_entries
+
+    return _spans(Path(path), read_entries(Path(path), LabelOptions(encoding=encoding)), seconds, 1)
 
 
-def checked_spans(path: PathLike, entries: Iterable[Entry], seconds: float) -> list[Span]:
-    """Entries as spans, sorted, each once. `path` names their origin in an error."""
+def _spans(file: Path, entries: list[Entry], seconds: float, rate: float) -> list[Span]:
+    rows = []
+    for entry in entries:
+        if entry.times:
+            start, end = (time / rate if entry.in_samples else time for time in entry.times)
+            rows.append((entry.place, start, end, entry.label))
+    return checked_spans(file, rows, seconds)
+
+
+def checked_spans(
+    origin: PathLike, rows: Iterable[tuple[str, Any, Any, Any]], seconds: float
+) -> list[Span]:
+    """Rows (place, start, end, label) as spans, sorted, each once. An error names the `origin`."""
     spans = set()
-    for place, start, end, label in entries:
-        times: list[Any] = [
-            number(value) if isinstance(value, str) else value for value in (start, end)
-        ]
-        if not all(_is_seconds(time) for time in times):
+    for place, start, end, label in rows:
+        where = f"{origin}, {place}"
+        if not (_is_seconds(start) and _is_seconds(end)):
             raise NnliteError(
-                f"{path}, {place}: start and end must be seconds, such as 1.25; "
+                f"{where}: start and end must be seconds, such as 1.25; "
                 f"got {str(start)[:40]!r} and {str(end)[:40]!r}"
             )
-        span = Span(float(times[0]), float(times[1]), str("" if label is None else label).strip())
+        span = Span(float(start), float(end), "" if label is None else str(label).strip())
         if span.end < max(span.start, 0):
             raise NnliteError(
-                f"{path}, {place}: the label runs from {span.start:g} to {span.end:g} s; "
-                "give the start and then the end, not a duration"
+                f"{where}: the label runs from {span.start:g} to {span.end:g} s; give the start "
+                "and then the end, not a duration, or add a header such as start,duration,label"
             )
-        if span.start > seconds + 0.05:
+        if span.start > seconds + LATE:
             raise NnliteError(
-                f"{path}, {place}: the label starts at {span.start:g} s and the recording ends at "
-                f"{seconds:.2f} s; check that the times are seconds and belong to this recording"
+                f"{where}: the label starts at {span.start:g} s and the recording ends at "
+                f"{seconds:.2f} s; check that it belongs to this recording, and if its times are "
+                "not seconds, give `time_unit='ms'` or `time_unit='samples'`"
             )
         if span.start == span.end and key(span.label) == REVIEWED:
             raise NnliteError(
-                f"{path}, {place}: {REVIEWED} marks a point; stretch it over what you checked"
+                f"{where}: {REVIEWED} marks a point; stretch it over what you checked"
             )
         spans.add(span._replace(start=max(span.start, 0.0)))
     return sorted(spans)
 
 
 def _is_seconds(time: Any) -> bool:
-    real = isinstance(time, Real) and not isinstance(time, bool)
-    return real and bool(abs(time) < 1e9)
-
-
-Entry = tuple[str, Any, Any, Any]  # where it stands, start, end, label
-
-
-def _text(path: Path, text: str) -> Iterator[Entry]:
-    """Audacity's rows, or any table whose header names a start and an end."""
-    rows = [
-        (n, _cells(line))
-        for n, line in enumerate(text.split("\n"), 1)
-        if line.strip(' \t,;|"`') and not line.lstrip(' "').startswith(("\\", "# "))
-    ]
-    # Rows above the first label, or the first that looks like a mistyped one, are a title.
-    first = next((i for i, (_, cells) in enumerate(rows) if _timed(*cells[:2])), None)
-    for _, cells in rows[:first]:
-        if _first(STARTS, names := [key(cell) for cell in cells]) and _first(ENDS, names):
-            yield from _table(path, text)
-            return
-    for n, (start, end, *rest) in rows[first:]:
-        if len(rest) > 1 and all(cell.isdigit() for cell in (start, end, *rest[:2])):
-            raise NnliteError(
-                f"{path}, line {n}: it starts with four whole numbers, so its commas may be "
-                "decimal ones; separate start, end and label with tabs"
-            )
-        yield f"line {n}", start, end, " ".join(rest)
-
-
-def _timed(start: str, end: str) -> bool:
-    return bool(end and (TIME_LIKE.fullmatch(start) or re.fullmatch(r"\d+[.,]\d+", end)))
-
-
-def _cells(line: str) -> list[str]:
-    """At least two cells. The separator is the first that gives two numbers, if any does."""
-    splits = []
-    for mark in (mark for mark in "\t;| ," if mark in line):
-        cells = next(csv.reader([line.strip(" ")[:10_000]], delimiter=mark, skipinitialspace=True))
-        splits += [[cell.strip() for cell in cells]] * (len(cells) > 1)
-    timed = [cells for cells in splits if None not in map(number, cells[:2])]
-    headed = [cells for cells in splits if _first(STARTS, [key(cell) for cell in cells])]
-    return (timed or headed or splits or [[line.strip(), ""]])[0]
-
-
-def _table(path: Path, text: str) -> Iterator[Entry]:
-    table = parse_table(path, text)
-    names = [key(column) for column in table.columns]
-    others = [name for name in names if name not in STARTS + ENDS and not RAVEN_OWN.fullmatch(name)]
-    start, end, label = (_first(choices, names) for choices in (STARTS, ENDS, (*TEXTS, *others)))
-    for line, row in zip(table.lines, table.rows, strict=True):
-        cells = dict(zip(names, row, strict=True))
-        yield f"line {line}", cells.get(start), cells.get(end), cells.get(label)
-
-
-def _first(choices: Iterable[str], present: Iterable[str]) -> str:
-    return next((name for name in choices if name in present), "")
-
-
-def _json(path: Path, text: str) -> Iterator[Entry]:
-    """A list, or an object with one list, of {"start", "end", "label"} or [start, end, label]."""
-    try:
-        items = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise NnliteError(f"{path}: this is not valid JSON ({error}); correct it there") from None
-    if isinstance(items, dict):
-        lists = [value for value in items.values() if isinstance(value, list)]
-        items = lists[0] if len(lists) == 1 else [items]
-    for n, item in enumerate(items if isinstance(items, list) else [items], 1):
-        named = {key(name): value for name, value in item.items()} if isinstance(item, dict) else {}
-        if isinstance(item, list) and len(item) in (2, 3):
-            yield f"item {n}", item[0], item[1], item[2] if len(item) == 3 else ""
-        elif (start := _first(STARTS, named)) and (end := _first(ENDS, named)):
-            yield f"item {n}", named[start], named[end], named.get(_first(TEXTS, named))
-        else:
-            raise NnliteError(
-                f'{path}, item {n}: a label must look like {{"start": 1.5, "end": 2.0, "label": '
-                '"call"} or [1.5, 2.0, "call"], in one list'
-            )
+    return isinstance(time, Real) and not isinstance(time, bool) and bool(abs(time) < 1e9)
 
 
 def audacity_line(start: float, end: float, label: str) -> str:
     """One row of a label file that Audacity imports."""
     return f"{start:.6f}\t{end:.6f}\t{one_line(label)}"
+
+
+def find_labels(paths: Sequence[Path]) -> dict[Path, Path | None]:
+    """For the callers that do not use `labels_of` yet."""
+    paired = paired_files(paths, label_files(paths, []))
+    return {path: next(iter(files), None) for path, files in paired.items()}

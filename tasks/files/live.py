@@ -1,28 +1,55 @@
-"""Reading a live stream, which the user ends with Ctrl-C."""
+"""Ctrl-C and its like: ending a live input with them, and holding them off a decoder."""
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+#: Ctrl-C, `kill` or a service's stop, and a closed terminal, which Windows does not signal.
+ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+@contextmanager
+def _handled(signals: Iterable[signal.Signals], handler: Callable[..., None]) -> Iterator[None]:
+    """Handle those of `signals` that the program neither ignores nor handles itself."""
+    earlier = {}
+    if threading.current_thread() is threading.main_thread():
+        for each in signals:
+            if signal.getsignal(each) in (signal.SIG_DFL, signal.default_int_handler):
+                earlier[each] = signal.signal(each, handler)
+    try:
+        yield
+    finally:
+        for each, action in earlier.items():
+            signal.signal(each, action)
+
+
+@contextmanager
+def interrupt_held() -> Iterator[None]:
+    """Raise a Ctrl-C only after the block. Where C calls back into Python, it would be lost."""
+    pressed = threading.Event()
+    with _handled([signal.SIGINT], lambda *_: pressed.set()):
+        yield
+    if pressed.is_set():
+        raise KeyboardInterrupt
 
 
 def until_interrupt(read: Callable[[], bytes]) -> Iterator[bytes]:
-    """What `read` gives, until it gives nothing or Ctrl-C is pressed.
+    """What `read` gives, until it gives nothing or one of the `ENDINGS` arrives.
 
-    Ctrl-C then ends the input and not the program, so results are closed and written. It waits
-    for the work on the last chunk; a second one does not.
+    That signal ends the input and not the program, so results are closed and written. It waits
+    for the work on the last chunk; a second Ctrl-C does not.
     """
     reading = stopped = False
 
-    def stop(*_: object) -> None:
+    def stop(number: int, _: object) -> None:
         nonlocal stopped
-        again, stopped = stopped, True
-        if reading or again:
+        impatient = stopped and number == signal.SIGINT
+        stopped = True
+        if reading or impatient:
             raise KeyboardInterrupt
 
-    ours = threading.current_thread() is threading.main_thread()
-    if ours := ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, stop)
-    try:
+    with _handled(ENDINGS, stop):
         while True:
             try:
                 reading = True
@@ -33,6 +60,3 @@ def until_interrupt(read: Callable[[], bytes]) -> Iterator[bytes]:
             if not chunk:
                 return
             yield chunk
-    finally:
-        if ours:
-            signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,4 +1,4 @@
-"""Where audio comes from: files, raw PCM on standard input, or memory. All give `blocks(rate)`."""
+"""Where a signal comes from: a file, memory, or raw PCM on standard input."""
 
 from __future__ import annotations
 
@@ -7,20 +7,32 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from nnlite.arrays import Array
-from nnlite.errors import check_int
+import numpy as np
 
-from .audio import BLOCK, check_rate, mono, pcm_blocks, resampled
+from nnlite import NnliteError
+from nnlite.arrays import Array
+from nnlite.errors import check_choice, check_int
+
+from .live import until_interrupt
+from .samples import BLOCK, Mixer, check_rate, resampled
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+PCM_FORMATS = {"s16": "<i2", "s32": "<i4", "u8": "u1", "f32": "<f4"}
+STDIN = "standard input"
 
 
 class Source(Protocol):
     """What `Recording`, `Signal` and `LiveInput` have in common."""
 
-    path: Path
-    seconds: float
+    @property
+    def path(self) -> Path:
+        """Its file, or a name for messages."""
+
+    @property
+    def seconds(self) -> float:
+        """Its length."""
 
     @property
     def rate(self) -> float | None:
@@ -36,7 +48,7 @@ class Signal:
     def __init__(
         self, samples: ArrayLike, rate: float, name: str = "samples", channel: int | None = None
     ) -> None:
-        self.samples, self.rate, self.path = mono(name, samples, channel=channel), rate, Path(name)
+        self.samples, self.rate, self.path = Mixer(name, channel).push(samples), rate, Path(name)
         self.seconds = len(self.samples) / check_rate(name, rate)
 
     def blocks(self, rate: float) -> Iterator[Array]:
@@ -46,7 +58,7 @@ class Signal:
 
 
 class LiveInput:
-    """Raw PCM on standard input. `seconds` is how much has arrived."""
+    """Raw interleaved PCM on standard input. `seconds` is how much has arrived."""
 
     def __init__(
         self,
@@ -55,19 +67,43 @@ class LiveInput:
         channels: int = 1,
         channel: int | None = None,
     ) -> None:
+        check_choice(STDIN, "`format=`", kind, PCM_FORMATS)
         self.rate, self.kind, self.channel = rate, kind, channel
-        self.channels = check_int("standard input", "`channels=`", channels, 1, 64)
+        self.channels = check_int(STDIN, "`channels=`", channels, 1, 64)
         self.path, self.seconds = Path("-"), 0.0
 
     def blocks(self, rate: float) -> Iterator[Array]:
         """One float32 channel at `rate` Hz, each block as soon as it arrives."""
-        own = check_rate("standard input", rate if self.rate is None else self.rate)
+        own_rate = check_rate(STDIN, rate if self.rate is None else self.rate)
+        return resampled(self._mixed(own_rate), own_rate, rate)
 
-        def counted() -> Iterator[Array]:
-            seen = 0
-            for block in pcm_blocks(sys.stdin.buffer, self.kind, self.channels):  # type: ignore[arg-type]
-                seen += len(block)
-                self.seconds = seen / own
-                yield block
+    def _mixed(self, rate: float) -> Iterator[Array]:
+        mixer = Mixer(STDIN, self.channel)
+        for block in self._arriving():
+            # What came before a sample that is not finite is given before that is refused.
+            good = int(np.logical_and.accumulate(np.isfinite(block).all(axis=1)).sum())
+            for piece in (block[:good], block[good:]):
+                if len(piece):
+                    samples = mixer.push(piece)
+                    self.seconds = mixer.seen / rate
+                    yield samples
+        if not mixer.seen:
+            raise NnliteError(f"{STDIN}: no samples arrived; check the command that feeds it")
 
-        return resampled(counted(), own, rate)
+    def _arriving(self) -> Iterator[Array]:
+        """Blocks of whole frames, (frames, channels)."""
+        dtype, held, begun = np.dtype(PCM_FORMATS[self.kind]), b"", False
+        for chunk in until_interrupt(lambda: sys.stdin.buffer.read1(1 << 16)):  # type: ignore[union-attr]
+            held += chunk
+            if not begun and len(held) < 4:
+                continue
+            if not begun and held.startswith((b"RIFF", b"fLaC", b"OggS")):
+                raise NnliteError(
+                    f"{STDIN}: this is an audio file, not raw PCM; give the file's name, or "
+                    "record without a header, as in `arecord -t raw`"
+                )
+            begun = True
+            count = len(held) // (dtype.itemsize * self.channels)
+            block = np.frombuffer(held, dtype, count * self.channels)
+            held = held[block.nbytes :]
+            yield block.reshape(count, self.channels)

@@ -10,7 +10,7 @@ from nnlite import dsp
 from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_real
 
-from ..files.audio import check_rate
+from ..files.samples import check_rate
 from .parts import FrontEnd, Push
 
 #: The columns of `Measured`: two measures, and then from BANDS on the inner front end's.

@@ -11,8 +11,8 @@ import numpy as np
 from nnlite import Layer, NnliteError
 from nnlite.arrays import Array
 
-from ..files.audio import BLOCK, Resampler, mono
 from ..files.labels import Span
+from ..files.samples import BLOCK, Mixer, Resampler
 from ..files.sources import Signal, Source
 from ..model import TaskModel
 
@@ -121,7 +121,7 @@ class SpanStream:
 
     def _begin(self) -> None:
         model = self._model
-        self._samples = 0
+        self._mixer = Mixer(model.task)
         self._resampler = Resampler(self._rate, model.rate)
         self._front = model.pipeline.front.open()
         self.scorer = model.open_scorer()
@@ -133,13 +133,12 @@ class SpanStream:
 
     def flush(self, samples: ArrayLike = ()) -> list[Span]:
         """End the signal, after any last samples, closing an open span. The stream starts anew."""
-        spans = self.decode(self._frames(samples, True), self._samples / self._rate)
+        spans = self.decode(self._frames(samples, True), self._mixer.seen / self._rate)
         self._begin()
         return spans
 
     def _frames(self, samples: ArrayLike, last: bool) -> Array:
-        x = mono(self._model.task, samples, self._samples)
-        self._samples += len(x)
+        x = self._mixer.push(samples)
         return self._front(self._resampler.push(x, last), last)
 
     def decode(self, frames: Array, seconds: float | None = None) -> list[Span]:

@@ -17,6 +17,7 @@ from nnlite.errors import check_int
 from nnlite.files import PathLike
 
 from ..files.audio import Recording
+from ..files.clips import cut_clips
 from ..files.labels import audacity_line
 from ..files.outputs import write_text
 from ..files.recordings import find_audio
@@ -119,7 +120,7 @@ def review(
     )
     records, label = [], model.label if model else "event"
     for (_, start, end, events), path, clip in heapq.nlargest(count, fresh):
-        Recording(path).save_clip(clip, start, end)
+        (clip,) = cut_clips(Recording(path), folder, [(start, end)])
         write_text(
             clip.with_suffix(".txt"), "".join(f"{audacity_line(*e, label)}\n" for e in events)
         )

@@ -12,8 +12,8 @@ from nnlite import Layer, NnliteError, Sigmoid, dsp
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
-from ..files.audio import BLOCK, Resampler, check_rate, mono
 from ..files.labels import Span
+from ..files.samples import BLOCK, Mixer, Resampler, check_rate
 from ..files.sources import Signal, Source
 from ..model import TaskModel
 from .segmenter import Frames, Segmenter, Segmenting
@@ -91,7 +91,7 @@ class Model(TaskModel):
 
     def detect(self, samples: ArrayLike, rate: float) -> list[Span]:
         """The events, each (start, end, label) in seconds. Arguments are as for `scores`."""
-        stream, x = EventStream(self, rate), mono("vad", samples)
+        stream, x = EventStream(self, rate), Mixer("vad").push(samples)
         *blocks, last = [x[start : start + BLOCK] for start in range(0, len(x) or 1, BLOCK)]
         events = [event for block in blocks for event in stream._advance(block, False)]
         return events + stream._advance(last, True)
@@ -169,7 +169,7 @@ class EventStream:
 
     def push(self, samples: ArrayLike) -> list[Span]:
         """The events that have ended by the end of these samples, in seconds from the start."""
-        return self._advance(mono("vad", samples, self._seen), False)
+        return self._advance(Mixer("vad").push(samples), False)
 
     def flush(self) -> list[Span]:
         """End the signal, closing an event that lasts to the end. The stream starts anew."""
