@@ -225,12 +225,14 @@ class Clock:
                 return {}
             times[path] = self._in_zone(moment)
         plain = [path for path, moment in times.items() if moment.tzinfo is None]
-        if 0 < len(plain) < len(times):
+        if len(plain) in (0, len(times)):
+            return times
+        if self.per:
             raise NnliteError(
                 f"{plain[0]}: other names have an offset from UTC, and this one has none; "
                 "give its zone, as in `timezone='Europe/Berlin'`"
             )
-        return times
+        return {}
 
     def start_of(self, name: PathLike) -> datetime | None:
         """When a recording began, or None. Ask after adding those before it, and before itself."""

@@ -60,12 +60,13 @@ def parts_of(path: Path) -> list[Part]:
 
 def _refuse_triggered(path: Path, file: BinaryIO, head: bytes) -> None:
     suspect = path.name.upper().endswith("T.WAV") and path.stem[-2:-1].isdigit()
-    if suspect or b"AudioMoth" in head:
-        if any(compressed.positions_of(file, COMPRESSED_SILENCE)):
-            raise NnliteError(
-                f"{path}: this is a triggered AudioMoth recording, whose silences are cut out, so "
-                "its times would be wrong; expand it with the AudioMoth Configuration App"
-            )
+    if not (suspect or b"AudioMoth" in head):
+        return
+    if any(compressed.positions_of(file, COMPRESSED_SILENCE)):
+        raise NnliteError(
+            f"{path}: this is a triggered AudioMoth recording, whose silences are cut out, so "
+            "its times would be wrong; expand it with the AudioMoth Configuration App"
+        )
 
 
 @contextmanager

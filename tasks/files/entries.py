@@ -1,4 +1,4 @@
-"""What the readers of label files share: their options, their rows, and times as people write them."""
+"""What the readers of label files share: options, rows, and times as people write them."""
 
 import re
 from dataclasses import dataclass

@@ -41,7 +41,7 @@ def read_entries(path: Path, options: LabelOptions) -> list[Entry]:
 
 
 def is_label_file(path: Path, options: LabelOptions | None = None) -> bool:
-    """Whether a file begins as labels do, and not as notes or a sensor's log. It may have faults."""
+    """Whether a file begins as labels do, even faulty ones, and not as notes or a sensor's log."""
     options = options or LabelOptions()
     if path.suffix.lower() in (".json", ".textgrid", *SHEETS):
         try:
@@ -73,7 +73,7 @@ def _text(path: Path, lines: list[str], options: LabelOptions) -> Iterator[Entry
 
 def _beginning(path: Path, lines: list[str], options: LabelOptions) -> tuple[int, str]:
     """The index of the header and its separator, or of the first label and "". Titles go before."""
-    above = []
+    above: list[str] = []
     for i, line in enumerate(lines):
         if _is_row(line) and _looks_timed(_cells(line)):
             headers = _split(above[-1], _separator(line)) if above else []
@@ -180,7 +180,7 @@ def _ends_in_third_column(second: str, rest: str) -> bool:
 
 
 def _json(path: Path, text: str, options: LabelOptions) -> Iterator[Entry]:
-    """A list, or an object with one list, of objects with a table's columns or of Audacity's rows."""
+    """A list, or an object with one list, of objects with a table's columns or of short lists."""
     try:
         items = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
@@ -234,7 +234,7 @@ def checked_spans(
 
 
 def _is_seconds(time: Any) -> bool:
-    return isinstance(time, Real) and not isinstance(time, bool) and bool(abs(time) < 1e9)
+    return isinstance(time, Real) and not isinstance(time, bool) and -1e9 < cast(float, time) < 1e9
 
 
 def audacity_line(start: float, end: float, label: str) -> str:

@@ -58,7 +58,7 @@ def _wave_at(file: BinaryIO, position: int, length: int) -> Wave | None:
     if magic not in MAGIC:
         return None
     order: Order = "big" if magic == b"RIFX" else "little"
-    chunks = {}
+    chunks: dict[bytes, bytes] = {}
     position += 12
     while position + 8 <= length:
         name, size = _chunk_at(file, position, order)

@@ -1,11 +1,12 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.files.clock import Clock, parse_time, stamp, time_in_name
+from nnlite.tasks.files.finding import find_files
+from nnlite.tasks.files.clock import Clock, later, parse_time, stamp, time_in_name
 
 MOMENT = datetime(2024, 5, 17, 20, 30)
 
@@ -24,6 +25,12 @@ MOMENT = datetime(2024, 5, 17, 20, 30)
         "20240517_203000_amp.wav",
         "site/2024-05-17/203000.wav",
         "2023-01-01/20240517-2030.wav",
+        "SITE_20230101_2024-05-17_20-30-00.wav",
+        "SITE_20230101_20240517_203000.wav",
+        "20240517_203000_20240517_213000.wav",
+        "20240517_203000-0001.wav",
+        "20240517_203000T.WAV",
+        "20240517_203000_zone2.wav",
     ],
 )
 def test_times_in_names(name):
@@ -32,7 +39,14 @@ def test_times_in_names(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["a.wav", "2024-05-17.wav", "05-06-2024_2030.wav", "240517_2030.wav", "20241317_203000.wav"],
+    [
+        "a.wav",
+        "2024-05-17.wav",
+        "05-06-2024_2030.wav",
+        "240517_2030.wav",
+        "20241317_203000.wav",
+        "20230101_120000_20240517_203000.wav",
+    ],
 )
 def test_names_without_a_sure_time(name):
     assert time_in_name(name) is None
@@ -89,3 +103,58 @@ def test_overlapping_recordings_are_named(capsys):
         clock.add(name, 60, [])
     assert [(p.name, p.recorded) for p in clock.periods()] == [("2024-05-17", 120)]
     assert "overlap" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [("Z", 0), (" UTC", 0), ("+0200", 2), ("+02", 2), ("+05:30", 5.5), ("-0400", -4), ("UTC+2", 2)],
+)
+def test_offsets_in_names_and_in_the_start(text, hours):
+    for moment in (
+        time_in_name(f"20240517_203000{text}.wav"),
+        parse_time(f"2024-05-17 20:30{text}"),
+    ):
+        assert (moment.replace(tzinfo=None), moment.utcoffset()) == (MOMENT, timedelta(hours=hours))
+
+
+def totals(names, seconds, **options):
+    clock = Clock(names, **options)
+    for name in clock.order:
+        clock.add(name, seconds, [])
+    return [(period.name, period.recorded) for period in clock.periods()]
+
+
+def test_the_hour_that_comes_twice_gives_two_rows(capsys):
+    names = ["20241027T023000+0100.wav", "20241027T023000+0200.wav"]
+    twice = [("2024-10-27 02:00+02:00", 8), ("2024-10-27 02:00+01:00", 8)]
+    assert totals(names, 8, per="hour") == twice
+    assert totals(names, 8, per="day") == [("2024-10-27", 16)]
+    in_utc = ["20241027T003000Z.wav", "20241027T013000Z.wav"]
+    assert totals(in_utc, 8, per="hour", timezone="Europe/Berlin") == twice
+    assert not capsys.readouterr().err
+
+
+def test_a_time_zone_gives_its_days_their_true_length():
+    days = totals(["a", "b"], 24 * 3600, start="2024-10-27", per="day", timezone="Europe/Berlin")
+    assert days == [("2024-10-27", 25 * 3600), ("2024-10-28", 23 * 3600)]
+    began = Clock(["a"], "2024-03-31 01:59", timezone="Europe/Berlin").start_of("a")
+    assert stamp(later(began, 60)) == "2024-03-31 03:00:00+02:00"
+    with pytest.raises(NnliteError, match="no time zone 'Berlin'"):
+        Clock([], timezone="Berlin")
+
+
+def test_names_with_and_without_an_offset_need_a_zone():
+    names = ["20240517_083000.wav", "20240517_083000Z.wav"]
+    with pytest.raises(NnliteError, match="timezone="):
+        Clock(names, per="day")
+    assert not Clock(names).known
+    assert totals(names, 8, per="day", timezone="+02:00") == [("2024-05-17", 16)]
+
+
+def test_numbered_files_follow_the_start_as_a_person_counts_them(tmp_path):
+    paths = [tmp_path / f"part{number}.wav" for number in range(1, 13)]
+    for path in paths:
+        path.touch()
+    assert find_files(tmp_path, [".wav"], "audio") == paths
+    assert Clock(sorted(paths), MOMENT).order == paths  # as a shell gives them
+    assert Clock(paths[::-1], MOMENT).order == paths[::-1]
