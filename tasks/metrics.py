@@ -107,6 +107,29 @@ def runs(flags: Array) -> Array:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
+def paired_events(truth: Array, found: Array) -> Array:
+    """The most pairs (count, 2) of a true and a found event that overlap, each in one pair at most.
+
+    The events are rows that begin (start, end), and a pair is their two row numbers.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    order = np.argsort(found[:, 0], kind="stable")
+    starts, ends = found[order, 0], found[order, 1]
+    # Only the found events from `first` to `last` can overlap a true one.
+    first = np.searchsorted(np.maximum.accumulate(ends), truth[:, 0], "right")
+    last = np.searchsorted(starts, truth[:, 1], "left")
+    counts = np.maximum(last - first, 0)
+    rows = np.repeat(np.arange(len(truth)), counts)
+    columns = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows] + first[rows]
+    overlap = ends[columns] > truth[rows, 0]
+    edges = rows[overlap].astype(np.int32), order[columns[overlap]].astype(np.int32)
+    graph = csr_array((np.ones(len(edges[0])), edges), shape=(len(truth), len(found)))
+    partners = maximum_bipartite_matching(graph, perm_type="column")
+    return np.column_stack([np.flatnonzero(partners >= 0), partners[partners >= 0]])
+
+
 def matched_events(truth: Array, found: Array) -> int:
     """How many true and found events, each (count, 2) and sorted, pair off by overlap."""
     i = j = hits = 0

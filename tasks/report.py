@@ -82,7 +82,7 @@ class Predictions:
 
     def plot(self) -> Figure:
         """A picture of the findings, as a matplotlib Figure."""
-        raise NotImplementedError
+        raise NnliteError("this result has no plot")
 
     def rows(self) -> Iterator[Row]:
         """The records as a CSV file holds them: just the `columns`."""

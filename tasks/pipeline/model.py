@@ -47,6 +47,12 @@ class SignalModel(TaskModel):
         if outputs != pipeline.scorer.outputs(pipeline, len(self.classes)):
             raise NnliteError("its network does not give one score for each class; retrain it")
 
+    def describe(self) -> dict[str, Any]:
+        """What `nnlite info` shows."""
+        parts = self.pipeline.front, *self.pipeline.inputs, self.pipeline.scorer
+        stages = [type(part).__name__ for part in (*parts, self.pipeline.decoder)]
+        return super().describe() | {"rate": self.rate, "stages": stages}
+
     def with_settings(self, **settings: Any) -> Self:
         """The same network with some other settings."""
         return type(self)(self.net, self.settings | settings, self.arrays)

@@ -1,0 +1,188 @@
+"""Batches for a frame scorer: random crops, changed as other animals, microphones and noises
+would change them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nnlite import Batch
+from nnlite.arrays import Array
+
+from .augment import KNOT_STEPS, drifting, power_factor, smooth_curves
+from .labelled import Piece
+from .parts import Pipeline
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+WHITE_NOISE_SECONDS = 30
+OWN_NOISE_SHARE = 0.6  # of the added noises, if the user gave some
+SMOOTHING_RANGE = 7  # in natural logs of power, or 30 dB: of background that counts as loud
+
+
+class Augmentation(NamedTuple):
+    """How much the crops vary. A share is of all crops."""
+
+    stretch: float = 0.35  # ± this, in ln of the tempo
+    shift: int = 3  # ± this many mel bands
+    gain: tuple[float, float] = (-28, 20)  # dB
+    small_gain: float = 0.3  # share with a quarter of that gain, so that loudness tells a little
+    equaliser: float = 4.0  # dB: the spread of the largest of a few ripples over the bands
+    drift: float = 2.0  # dB: at most this spread of slow changes, as when a fan's load changes
+    noisy: float = 0.25  # share with noise added
+    noise: tuple[float, float] = (-10, 5)  # dB above the crop's own background
+    noise_alone: float = 0.06  # share
+    switched: float = 0.02  # share in which a loud noise switches on
+    unscored: int = 75  # steps after that, in which it could still be a long call
+    label_smoothing: float = 0.0  # the target of background that is as loud as an event
+
+
+class Crops:
+    """Draws batches from `pieces` of mel powers. `noises` are the user's, as mel powers too.
+
+    The pipeline's first input stage must be the average over a step, which is done here once.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        delay: int,
+        pieces: Sequence[Piece],
+        noises: Sequence[Array],
+        augmentation: Augmentation,
+    ) -> None:
+        self.pipeline, self.delay, self.augmentation = pipeline, delay, augmentation
+        self.stride, self.bands = pipeline.stride, pipeline.front.columns
+        lengths = np.array([len(piece.frames) for piece in pieces])
+        self.ends = np.cumsum(lengths)
+        self.starts = self.ends - lengths
+        self.targets = self._targets(pieces)
+        self.known = np.flatnonzero(self.targets >= 0)
+        self.active = np.flatnonzero(self.targets == 1)
+
+        shift = augmentation.shift
+        power = np.empty((self.ends[-1], self.bands + 2 * shift), np.float32)
+        for piece, start, end in zip(pieces, self.starts, self.ends, strict=True):
+            power[start:end] = np.pad(
+                self._averaged(piece.frames), [(0, 0), (shift, shift)], "edge"
+            )
+        #: (frames, shifts, bands)
+        self.shifted = np.lib.stride_tricks.sliding_window_view(power, self.bands, axis=1)
+
+        samples = round(WHITE_NOISE_SECONDS * pipeline.front.rate)
+        white = np.random.default_rng(0).standard_normal(samples, np.float32)
+        self.white = self._averaged(pipeline.front.apply(white))
+        self.white_mean = self.white.mean(axis=0)
+        self.noises = [self._averaged(noise) for noise in noises]
+
+    def _targets(self, pieces: Sequence[Piece]) -> Array:
+        """Each frame's target, and at the end a NaN for frames outside a piece."""
+        targets = np.concatenate([piece.targets(1)[:, 0] for piece in pieces])
+        level = np.log(np.concatenate([piece.frames.mean(axis=1) for piece in pieces]) + 1e-20)
+        loudness = (1 + (level - np.median(level[targets == 1])) / SMOOTHING_RANGE).clip(0, 1)
+        targets = np.maximum(targets, self.augmentation.label_smoothing * loudness)
+        return np.append(targets, np.nan).astype(np.float32)
+
+    def _averaged(self, frames: Array) -> Array:
+        """Row t becomes the mean of the network step that starts at frame t."""
+        padded = np.pad(frames, ((0, self.stride - 1), (0, 0)), "edge")
+        return np.mean([padded[i : i + len(frames)] for i in range(self.stride)], axis=0)
+
+    def batch(self, rng: Generator, count: int, steps: int) -> Batch:
+        """`count` crops of `steps` network steps."""
+        run_in = int(rng.choice([0, steps // 2]))  # steps that only the input stages hear
+        power, targets = self._cut(rng, count, run_in + steps)
+        self._add_noises(rng, power, targets)
+        power *= self._microphones(rng, count, run_in + steps)
+        x = power
+        for stage in self.pipeline.inputs[1:]:
+            x = stage.apply(x)
+        targets[:, run_in : run_in + self.delay // self.stride] = np.nan
+        return Batch(np.ascontiguousarray(x[:, run_in:]), np.ascontiguousarray(targets[:, run_in:]))
+
+    def _middles(self, rng: Generator, count: int) -> Array:
+        """A frame (count,) for each crop to hold. If events are rare, many are in events."""
+        middles = self.known[rng.integers(len(self.known), size=count)]
+        aimed = rng.random(count) < 0.5 - 5 * len(self.active) / len(self.known)
+        middles[aimed] = self.active[rng.integers(len(self.active), size=aimed.sum())]
+        return middles
+
+    def _cut(self, rng: Generator, count: int, steps: int) -> tuple[Array, Array]:
+        """Powers (count, steps, bands) and targets (count, steps, stride), stretched in time and
+        shifted in pitch."""
+        stretch, shift = self.augmentation.stretch, self.augmentation.shift
+        middle = self._middles(rng, count)
+        piece = np.searchsorted(self.ends, middle, "right")
+        start, end = self.starts[piece, None], self.ends[piece, None]
+        tempo = np.exp(rng.uniform(-stretch, stretch, (count, 1)))
+        frames = np.arange(steps * self.stride)
+        length = tempo * len(frames)
+        first = middle[:, None] - length * rng.random((count, 1))
+        first = np.maximum(start, np.minimum(first, end - length + self.delay))
+
+        input_frames = (first + tempo * frames[:: self.stride] + 0.5).astype(np.intp)
+        shifts = rng.integers(2 * shift + 1, size=(count, 1))
+        power = self.shifted[np.minimum(input_frames, end - 1), shifts]
+
+        target_frames = np.floor(first + tempo * (frames - self.delay) + 0.5)
+        inside = (target_frames >= first - 0.5) & (target_frames < end)
+        targets = self.targets[np.where(inside, target_frames, -1).astype(np.intp)]
+        # A crop that starts within an event would teach that recordings do: leave that event out.
+        before_any_background = np.logical_and.accumulate(~(targets < 1), axis=1)
+        targets[before_any_background & (first > start)] = np.nan
+        return power, targets.reshape(count, steps, self.stride)
+
+    def _noise(self, rng: Generator, steps: int) -> Array:
+        """A steady noise (steps, bands) of mean power 1: the user's, or coloured with some hum."""
+        is_own = bool(self.noises) and rng.random() < OWN_NOISE_SHARE
+        bank = self.noises[rng.integers(len(self.noises))] if is_own else self.white
+        noise = bank.take(rng.integers(len(bank)) + self.stride * np.arange(steps), 0, mode="wrap")
+        if not is_own:
+            chance, strength = rng.random((2, self.bands))
+            tones = np.where(chance < 0.1 * rng.random(), 100**strength, 0)
+            hum = np.convolve(tones, [rng.random(), 1, 0.01], "same")
+            noise += hum.astype(np.float32) * self.white_mean
+            slope = np.linspace(0, rng.uniform(-40, 5), self.bands)
+            noise *= power_factor(slope + 4 * smooth_curves(rng, (), self.bands))
+        return noise / max(noise.sum() / noise.size, np.float32(1e-20))
+
+    def _add_noises(self, rng: Generator, power: Array, targets: Array) -> None:
+        """Add noise to some crops, and put it in place of a few, in place."""
+        settings, steps = self.augmentation, power.shape[1]
+        levels = np.sort(power[:, ::2] @ np.full(self.bands, 1 / self.bands, np.float32))
+        for i, (kind, chance) in enumerate(rng.random((len(power), 2))):
+            background = max(levels[i, steps // 10], levels[i, -1] * 1e-6)
+            if kind < settings.noise_alone:
+                power[i] = self._noise(rng, steps) * power_factor(rng.uniform(-70, 0))
+                targets[i] = 0
+            elif kind < settings.noise_alone + settings.switched:
+                self._switch_on_noise(rng, power[i], targets[i], background)
+            elif chance < settings.noisy:
+                level = background * power_factor(rng.uniform(*settings.noise))
+                power[i] += self._noise(rng, steps) * level
+
+    def _switch_on_noise(
+        self, rng: Generator, power: Array, targets: Array, background: float
+    ) -> None:
+        """Let a loud noise begin within one crop, in place."""
+        steps, unscored = len(power), self.augmentation.unscored
+        since = np.arange(steps) - rng.integers(5, steps - unscored)
+        ramp = (since / np.exp(rng.uniform(0, 3.5))).clip(0, 1).astype(np.float32)
+        level = max(background, 1e-7) * power_factor(rng.uniform(3, 40)) * ramp**2
+        power += self._noise(rng, steps) * level[:, None]
+        targets[(since >= 0) & (since < unscored)] = np.nan
+        drowned = (level > 10 * background)[:, None] & (targets == 1)
+        targets[drowned] = np.nan
+
+    def _microphones(self, rng: Generator, count: int, steps: int) -> Array:
+        """Factors (count, steps, bands): a gain, an equaliser, and a drift."""
+        settings, knots = self.augmentation, steps // KNOT_STEPS + 2
+        gain = rng.uniform(*settings.gain, (count, 1, 1))
+        gain = np.where(rng.random((count, 1, 1)) < settings.small_gain, gain / 4, gain)
+        equaliser = settings.equaliser * smooth_curves(rng, (count, 1), self.bands)
+        spread = settings.drift * rng.random((count, 1, 1)) ** 2
+        drift = spread * smooth_curves(rng, (count, knots), self.bands, lowest=0)
+        return power_factor(drifting(gain + equaliser + drift, steps))

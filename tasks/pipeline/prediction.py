@@ -1,0 +1,123 @@
+"""Applying a signal model to many files or to a live input, with times by the clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nnlite import NnliteError
+
+from ..files.audio import Recording
+from ..files.clock import Clock, stamp
+from ..files.finding import Inputs, as_paths
+from ..files.labels import Span
+from ..files.recordings import find_audio
+from ..files.sources import LiveInput, Signal, Source
+from ..parallel import each_file
+from ..report import Predictions
+from .model import SignalModel, SpanStream
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+STANDARD_INPUT = Path("-")
+
+
+@dataclass
+class Detection:
+    """What a model found in one source, which is `seconds` long. A gate decided `skipped`."""
+
+    source: Source
+    spans: list[Span] = field(default_factory=list)
+    seconds: float = 0.0
+    skipped: float = 0.0
+    began: datetime | None = None  #: by the clock, if that is known
+
+    def run(self, model: SignalModel) -> Iterator[Span]:
+        """Fill it in, giving each span as it ends."""
+        stream = SpanStream(model, model.rate)
+        for span in model.spans(self.source, stream):
+            self.spans.append(span)
+            yield span
+        self.seconds = round(self.source.seconds, 6)
+        skipped_windows = getattr(stream.scorer, "skipped", 0)
+        self.skipped = min(skipped_windows * model.timing.period, self.seconds)
+
+    def time(self, seconds: float) -> dict[str, str]:
+        """A record's `time`, for a moment in this source; nothing if the clock is not known."""
+        return {"time": stamp(self.began, seconds)} if self.began else {}
+
+
+def _detect(model: SignalModel, channel: int | None, path: Path) -> Detection:
+    detection = Detection(Recording(path, channel))
+    list(detection.run(model))
+    return detection
+
+
+class SpanPredictions(Predictions):
+    """A signal model's spans in its inputs, a `Detection` for each.
+
+    inputs: recordings, folders of them, a `Signal`, or "-" for raw PCM on standard input.
+    start, per, timezone: see `Clock`. channel: use only this one, counted from 1.
+    rate, format, channels: of standard input; by default the model's rate, "s16" and 1.
+    failures: a list that takes the error of each unreadable file, so that the others go on.
+    executor: any `concurrent.futures.Executor`, to run the files; by default, local threads.
+    """
+
+    def __init__(
+        self,
+        model: SignalModel,
+        inputs: Inputs | Signal,
+        *,
+        start: str | datetime | None = None,
+        per: str | None = None,
+        timezone: str | None = None,
+        channel: int | None = None,
+        rate: float | None = None,
+        format: str = "s16",
+        channels: int = 1,
+        failures: list[NnliteError] | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.model = model
+        self.detections: list[Detection] = []
+        self._arriving: Iterator[tuple[Detection, Span]] = iter(())
+        paths = [inputs.path] if isinstance(inputs, Signal) else as_paths(inputs)
+        self.live = STANDARD_INPUT in paths
+        if self.live and len(paths) > 1:
+            raise NnliteError("give either - for standard input, or files, not both")
+        if not (self.live or isinstance(inputs, Signal)):
+            paths = find_audio(paths)
+        self.clock = Clock(paths, start, per, timezone)
+        if self.live:
+            model.check_causal()
+            self._arriving = self._follow(LiveInput(rate, format, channels, channel))
+        elif isinstance(inputs, Signal):
+            list(self._follow(inputs))
+        else:
+            detect = partial(_detect, model, channel)
+            for path, detection in each_file(detect, self.clock.order, failures, executor):
+                detection.began = self.clock.start_of(path)
+                self.detections.append(detection)
+                self.clock.add(path, detection.seconds, detection.spans)
+
+    def _follow(self, source: Source) -> Iterator[tuple[Detection, Span]]:
+        detection = Detection(source, began=self.clock.start_of(source.path))
+        self.detections.append(detection)
+        for span in detection.run(self.model):
+            yield detection, span
+        self.clock.add(source.path, detection.seconds, detection.spans)
+
+    def spans(self) -> Iterator[tuple[Detection, Span]]:
+        """Every span in order, with its source's detection. A live input's come as they end."""
+        yield from [(each, span) for each in self.detections for span in each.spans]
+        yield from self._arriving
+
+    def wait(self) -> None:
+        """Read a live input to its end."""
+        for _ in self._arriving:
+            pass
