@@ -6,11 +6,10 @@ import io
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +23,10 @@ from .cells import NOT_CALCULATED, Line, check_size, delimited_lines, sheet_line
 from .finding import Inputs, find_files
 from .layout import HEAD_ROWS, find_header, summary_rows
 from .numerals import decimal_mark, mark_by_size, readings, split_unit
-from .text import key, read_text, text_lines
+from .text import key, read_text
 from .units import UNITS, split_header
 
 SHEETS = (".xlsx", ".xlsm")
-BLOCK_ROWS = 10_000
 NOT_AVAILABLE = re.compile(r"#?n[./]?a\.?|nan|null", re.IGNORECASE)
 PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
 
@@ -192,7 +190,7 @@ def read_table(path: PathLike, encoding: str | None = None) -> Table:
     if path.is_dir():
         raise NnliteError(f"{path}: this is a folder; name one table in it")
     if path.suffix.lower() in SHEETS:
-        return next(_blocks(path, ",", iter(sheet_lines(path)), None))
+        return _with_header(path, ",", sheet_lines(path))
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise NnliteError(
             f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV"
@@ -204,45 +202,37 @@ def parse_table(path: Path, text: str) -> Table:
     """The table that `text`, read from `path`, holds."""
     delimiter, lines = delimited_lines(path, io.StringIO(text))
     check_size(path, text.count(delimiter) + text.count("\n"))
-    return next(_blocks(path, delimiter, lines, None))
+    return _with_header(path, delimiter, list(lines))
 
 
-def table_blocks(path: PathLike, encoding: str | None = None) -> Iterator[Table]:
-    """The rows of `read_table`, some thousands at a time, from a text file of any size."""
-    path = Path(path)
-    if path.suffix.lower() in SHEETS:
-        return iter([read_table(path)])
-    delimiter, lines = delimited_lines(path, text_lines(path, encoding))
-    return _blocks(path, delimiter, lines, BLOCK_ROWS)
+def _with_header(path: Path, delimiter: str, lines: list[Line]) -> Table:
+    """The rows below the header, without the columns that have neither a name nor a value."""
+    table = table_of(path, delimiter, lines)
+    names, rows = table.columns, table.rows
+    used = [i for i, name in enumerate(names) if name or any(row[i] for row in rows)]
+    if len(used) == len(names):
+        return table
+    rows = [[cells[i] for i in used] for cells in rows]
+    return replace(table, columns=[names[i] for i in used], rows=rows)
 
 
-def _blocks(path: Path, delimiter: str, lines: Iterator[Line], size: int | None) -> Iterator[Table]:
-    """The rows below the header as tables of `size` rows, or as one. There is always a first."""
-    head = list(islice(lines, HEAD_ROWS))
-    if not head:
+def table_of(path: Path, delimiter: str, lines: list[Line]) -> Table:
+    """The table that a file's first lines hold, with every column."""
+    if not lines:
         raise NnliteError(f"{path}: the table is empty; it needs a header and rows")
-    header = find_header([cells for _, cells in head])
-    names = header.names
-    body: Iterator[Line] = chain(head[header.end :], lines)
-    if len(names) > 1:  # files joined end to end repeat the header; in one column it may be data
-        body = (line for line in body if line[1] != names)
+    header = find_header([cells for _, cells in lines[:HEAD_ROWS]])
+    empty = Table(path, header.names, [], [], delimiter, header.units)
+    return with_rows(empty, lines[header.end :])
 
-    def next_block() -> list[Line]:
-        block = list(islice(body, size))
-        check_size(path, len(names) * len(block))
-        return [(n, _fitted(path, n, cells, len(names), delimiter)) for n, cells in block]
 
-    block = next_block()
-    used = [i for i, name in enumerate(names) if name or any(row[i] for _, row in block)]
-    columns = [names[i] for i in used]
-    while True:
-        rows = [cells for _, cells in block]
-        if len(used) < len(names):
-            rows = [[cells[i] for i in used] for cells in rows]
-        yield Table(path, columns, rows, [n for n, _ in block], delimiter, header.units)
-        block = next_block()
-        if not block:
-            return
+def with_rows(table: Table, lines: list[Line]) -> Table:
+    """A table with the same header, and these lines as its rows."""
+    width = len(table.columns)
+    if width > 1:  # files joined end to end repeat the header; in one column it may be data
+        lines = [line for line in lines if line[1] != table.columns]
+    check_size(table.path, width * len(lines))
+    rows = [_fitted(table.path, number, cells, width, table.delimiter) for number, cells in lines]
+    return replace(table, rows=rows, lines=[number for number, _ in lines])
 
 
 def _fitted(path: Path, line: int, cells: list[str], width: int, delimiter: str) -> list[str]:

@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.files import cells, tables
+from nnlite.tasks.files import cells, table_stream
 from nnlite.tasks.files.tables import parse_table, read_table
 from nnlite.tasks.files.text import class_key
 from nnlite.tasks.files.units import factor
@@ -219,13 +219,13 @@ def test_a_formula_without_a_value_is_named_where_it_matters(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_blocks_give_the_rows_of_the_whole_table(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(tables, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(table_stream, "BLOCK_LINES", 7)
     monkeypatch.setattr("nnlite.tasks.files.text.SAMPLE_BYTES", 101)
     text = "Log\r\nt;größe\r\n" + "".join(f"{i};{i},5\r\n" for i in range(300))
     (path := tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    blocks = list(tables.table_blocks(path))
-    assert [x for block in blocks for x in block.numbers("größe")] == [i + 0.5 for i in range(300)]
-    assert [n for block in blocks for n in block.lines] == read_table(path).lines
+    blocks = list(table_stream.TableStream(path).blocks(["größe"]))
+    assert [x for columns, _ in blocks for x in columns["größe"]] == [i + 0.5 for i in range(300)]
+    assert [n for _, lines in blocks for n in lines] == read_table(path).lines
 
 
 def test_an_encoding_that_is_not_unicode_is_named(tmp_path, capsys):

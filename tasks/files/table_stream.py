@@ -1,0 +1,98 @@
+"""A table of any length, a block at a time, with a fast way through blocks of plain numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from nnlite import NnliteError
+from nnlite.arrays import Array
+
+from .cells import Line, delimited_lines
+from .layout import HEAD_ROWS, SUMMARY
+from .tables import NOT_AVAILABLE, SHEETS, Table, read_table, table_of, with_rows
+from .text import text_lines
+
+HEAD_LINES, BLOCK_LINES = 200, 10_000
+LARGEST = 1e30  # a value that still fits a 32-bit float
+#: Some rows: each column by its name, and the rows' line numbers.
+Block = tuple[dict[str, Array], Sequence[int]]
+
+
+class TableStream:
+    """A table's file. `head` is the table of its first rows, or the whole of a spreadsheet."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path, self._encoding = path, encoding
+        if path.suffix.lower() in SHEETS:
+            self.head = read_table(path)
+            return
+        self._top = list(islice(text_lines(path, encoding), HEAD_LINES))
+        delimiter, split = delimited_lines(path, iter(self._top))
+        self.head = table_of(path, delimiter, list(islice(split, HEAD_ROWS)))
+
+    def blocks(self, numeric: Sequence[str], texts: Sequence[str] = ()) -> Iterator[Block]:
+        """The `numeric` columns, with NaN in an empty cell, and the columns of `texts`."""
+        if self.path.suffix.lower() in SHEETS:
+            yield self._spelt(self.head, numeric, texts)
+            return
+        first = self.head.lines[0]
+        body = islice(text_lines(self.path, self._encoding), first - 1, None)
+        for lines in iter(lambda: list(islice(body, BLOCK_LINES)), []):
+            columns = self._plain(lines, numeric, texts)
+            if columns:
+                yield columns, range(first, first + len(lines))
+            else:
+                yield self._spelt(with_rows(self.head, self._split(lines, first)), numeric, texts)
+            first += len(lines)
+
+    def _plain(
+        self, lines: list[str], numeric: Sequence[str], texts: Sequence[str]
+    ) -> dict[str, Array] | None:
+        """The columns through NumPy's parser; None unless every row is full and plainly written."""
+        head = self.head
+        if not lines[0].strip() or SUMMARY.match(lines[-1]):
+            return None
+        if head.decimal == ",":
+            text = "".join(lines)
+            if "." in text or head.delimiter == ",":
+                return None
+            lines = text.replace(",", ".").splitlines()
+        kinds = dict.fromkeys(numeric, "f8") | dict.fromkeys(texts, "U40")
+        fields = [(str(i), kinds.get(name, "U1")) for i, name in enumerate(head.columns)]
+        if lines[0].rstrip().endswith(head.delimiter) and head.columns[-1]:
+            fields.append(("spare", "U1"))  # many loggers end each row with a delimiter
+        with suppress(ValueError):
+            rows = np.loadtxt(lines, fields, None, head.delimiter, quotechar='"', ndmin=1)
+            columns = {name: rows[str(head.index(name))] for name in kinds}
+            values = np.array([columns[name] for name in numeric])
+            # Where nothing shows the decimal mark, 1.234 may be over a thousand.
+            certain = head.decimal or head.delimiter == "," or (values == values.round()).all()
+            if certain and np.abs(values).max() < LARGEST:
+                return columns
+        return None
+
+    def _split(self, lines: list[str], first: int) -> list[Line]:
+        """Lines as rows of cells. The top of the file goes before them, to show the delimiter."""
+        top = [line.rstrip("\n") + "\n" for line in self._top]
+        _, split = delimited_lines(self.path, chain(top, lines))
+        return [(first + n - len(top) - 1, cells) for n, cells in split if n > len(top)]
+
+    def _spelt(self, table: Table, numeric: Sequence[str], texts: Sequence[str]) -> Block:
+        """The columns, however their numbers are spelt."""
+        table = table.without_summaries()
+        columns = {name: np.array(table.column(name), str) for name in texts}
+        for name in numeric:
+            cells = table.column(name)
+            columns[name] = np.array(table.numbers(name, self.head.decimal))
+            for i in np.flatnonzero(~(np.abs(columns[name]) < LARGEST)):
+                if cells[i] and not NOT_AVAILABLE.fullmatch(cells[i]):
+                    raise NnliteError(
+                        f"{self.path}, line {table.lines[i]}: {cells[i]!r} under {name!r} is no "
+                        "measurement; correct it, or leave the cell empty"
+                    )
+        return columns, table.lines

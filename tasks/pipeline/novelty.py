@@ -1,0 +1,57 @@
+"""The anomaly score: how far a window lies from all that was seen in training."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlite import NnliteError
+from nnlite.arrays import Array
+
+#: This share of the features' mean variance is added to each one's, so that a feature which
+#: happened to be steady in training does not decide alone.
+SHRINKAGE = 0.1
+LEAST_VARIANCE = 1e-3
+USUAL = 0.99  # the share of a class's training windows that count as usual for it
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """The distance of a window's mean features u from the nearest of the classes' `centres`:
+
+        score = min over k of  sqrt(sum over f of ((u[f] - centres[k][f]) scales[f])^2)
+
+    That is the Mahalanobis distance for a diagonal covariance, in a unit that makes 1 the limit.
+    """
+
+    centres: tuple[tuple[float, ...], ...]
+    scales: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        values = np.array([*self.centres, self.scales], float)
+        if values.ndim != 2 or len(values) < 2 or not np.isfinite(values).all():
+            raise NnliteError("the anomaly score's centres and scales do not fit; retrain it")
+
+    @classmethod
+    def fit(cls, classes: Sequence[Array], margin: float) -> Novelty:
+        """Learn from each class's mean features (windows, features).
+
+        The limit is `margin` times the distance within which every class usually stays.
+        """
+        centres = tuple(tuple(windows.mean(axis=0).tolist()) for windows in classes)
+        variance = np.mean([windows.var(axis=0) for windows in classes], axis=0)
+        scales = 1 / np.sqrt(variance + SHRINKAGE * variance.mean() + LEAST_VARIANCE)
+        unscaled = cls(centres, tuple(scales.tolist()))
+        usual = max(float(np.quantile(unscaled.score(windows), USUAL)) for windows in classes)
+        # With few windows the centres lie too near them. A typical distance is sqrt(features).
+        usual = max(usual, len(scales) ** 0.5)
+        return cls(centres, tuple((scales / (margin * usual)).tolist()))
+
+    def score(self, means: Array) -> Array:
+        """Windows' mean features (windows, features), of which the first count, to (windows,)."""
+        scales = np.array(self.scales, np.float32)
+        scaled = means[:, : len(scales)] * scales
+        distances = [np.linalg.norm(scaled - centre * scales, axis=1) for centre in self.centres]
+        return np.min(distances, axis=0).astype(np.float32)

@@ -1,0 +1,133 @@
+"""The front end for sensor channels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nnlite import NnliteError, Standardize, dsp
+from nnlite.arrays import Array
+from nnlite.dsp.sensors import MAX_CHANNELS
+from nnlite.errors import check_int, check_real
+
+from ..files.sensors import SensorSource, check_sensor_rate, common_channels
+from .parts import FrontEnd, Push
+
+if TYPE_CHECKING:
+    from ..files.sources import Source
+
+FRAME_SAMPLES = (8, 256)  # the fewest and the most
+HOPS_PER_FRAME = 4
+#: Features are scaled as if they varied by at least this much. A sensor that never tilted in
+#: training would otherwise make a slight tilt look enormous.
+LEAST_SPREAD = 0.25
+
+
+@dataclass(frozen=True)
+class SensorBands(FrontEnd):
+    """`dsp.sensor_features` of the named `channels`, each less its offset and over its scale.
+
+    It takes samples (samples, channels). A frame that reaches into a gap, whose samples are NaN,
+    is all NaN.
+    """
+
+    rate: float
+    channels: tuple[str, ...]
+    offsets: tuple[float, ...]
+    scales: tuple[float, ...]
+    frame_samples: int
+    hop_samples: int
+
+    def __post_init__(self) -> None:
+        owner = "the front end"
+        check_sensor_rate(owner, self.rate)
+        check_int(owner, "the number of channels", len(self.channels), 1, MAX_CHANNELS)
+        check_int(owner, "frame_samples", self.frame_samples, *FRAME_SAMPLES)
+        check_int(owner, "hop_samples", self.hop_samples, 1, self.frame_samples)
+        for _, offset, scale in zip(self.channels, self.offsets, self.scales, strict=True):
+            check_real(owner, "each offset", offset, -math.inf)
+            check_real(owner, "each scale", scale, ends="(]")
+
+    @classmethod
+    def fit(cls, logs: Sequence[SensorSource], rate: float | None, seconds: float) -> SensorBands:
+        """The front end for these logs, with frames of about `seconds`, where the rate allows.
+
+        The offsets and scales are the channels' means and standard deviations. The rate in Hz is
+        by default the lowest among the logs.
+        """
+        channels = common_channels(logs)
+        rate = rate or float(f"{min(log.rate for log in logs):.3g}")
+        offsets, scales = _mean_and_spread(logs, channels, rate)
+        length = int(np.clip(2 ** round(math.log2(seconds * rate)), *FRAME_SAMPLES))
+        return cls(rate, channels, offsets, scales, length, length // HOPS_PER_FRAME)
+
+    @property
+    def length(self) -> int:
+        return self.frame_samples
+
+    @property
+    def hop(self) -> int:
+        return self.hop_samples
+
+    @property
+    def columns(self) -> int:
+        return self.apply(np.empty((0, len(self.channels)), np.float32)).shape[1]
+
+    def has_signal(self, frames: Array) -> Array:
+        return ~np.isnan(frames[..., 0])
+
+    def standardizer(self, frames: Array) -> Standardize:
+        """A network's first layer, fitted to frames (frames, columns) of the training data."""
+        layer = Standardize(self.columns).fit(frames)
+        np.maximum(frames.std(axis=0), LEAST_SPREAD, out=layer.std)
+        return layer
+
+    def blocks(self, source: Source) -> Iterator[tuple[Array, bool]]:
+        if not isinstance(source, SensorSource):
+            raise NnliteError(
+                f"{source.path}: this is sound, and the model reads the sensor channels "
+                f"{', '.join(self.channels)}; give it a log of those"
+            )
+        push = self.open()
+        for samples in source.blocks(self.rate, self.channels):
+            yield push(samples, False), False
+        yield push(np.empty((0, len(self.channels)), np.float32), True), True
+
+    def open(self) -> Push:
+        offsets, scales = np.array([self.offsets, self.scales], np.float32)
+        held = np.empty((0, len(self.channels)), np.float32)  # from the first frame without a row
+
+        def push(samples: Array, last: bool) -> Array:
+            nonlocal held
+            held = np.concatenate([held, (samples - offsets) / scales])
+            in_gap = np.isnan(held[:, :1])
+            rows = dsp.sensor_features(np.where(in_gap, 0, held), self.length, self.hop)
+            gaps_before = np.append(0, np.cumsum(in_gap))
+            starts = np.arange(len(rows)) * self.hop
+            rows[gaps_before[starts + self.length] > gaps_before[starts]] = np.nan
+            held = held[len(rows) * self.hop :]
+            return rows
+
+        return push
+
+
+def _mean_and_spread(
+    logs: Sequence[SensorSource], channels: Sequence[str], rate: float
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Each channel's mean and standard deviation over all the logs; 1 if it is constant."""
+    counts, means, variances = [], [], []
+    for log in logs:
+        for block in log.blocks(rate, channels):
+            samples = block[~np.isnan(block[:, 0])].astype(np.float64)
+            if len(samples):
+                counts.append(len(samples))
+                means.append(samples.mean(axis=0))
+                variances.append(samples.var(axis=0))
+    mean = np.average(means, axis=0, weights=counts)
+    spread = np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=counts))
+    spread[spread <= 1e-7 * np.abs(mean)] = 1
+    return tuple(mean.tolist()), tuple(spread.tolist())
