@@ -85,7 +85,12 @@ PAPER = flag("--paper", "follow the paper's recipe to the letter, not our best")
 INPUTS = "recordings, folders of them, or - for raw PCM on standard input"
 CHANNEL = option("--channel", type=int, metavar="N", help="use only this one, counted from 1")
 PCM_OPTIONS = [
-    option("--rate", type=float, metavar="HZ", help="of standard input; default: the model's"),
+    option(
+        "--rate",
+        type=float,
+        metavar="HZ",
+        help="of standard input, or of logs without times; default: the model's",
+    ),
     option("--format", choices=("s16", "s32", "u8", "f32"), help="of standard input; default s16"),
     option("--channels", type=int, metavar="N", help="of standard input; default 1"),
 ]

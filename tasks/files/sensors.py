@@ -45,6 +45,15 @@ def check_sensor_rate(owner: str, rate: float) -> float:
     return check_real(owner, "the rate in Hz", rate, *RATES)
 
 
+def check_fast_enough(owner: str, rate: float, wanted: float) -> None:
+    """Refuse rows at `rate` Hz that are too few to give samples at the `wanted` rate."""
+    if rate < SLOWEST * wanted:
+        raise NnliteError(
+            f"{owner}: it has {rate:.3g} rows a second, and the model needs {wanted:g}; "
+            f"log faster, or train with `rate={rate:.3g}`"
+        )
+
+
 class SensorSource:
     """Rows of measurements, at about `rate` rows a second.
 
@@ -72,11 +81,7 @@ class SensorSource:
         """The named `channels`, or all, as float32 blocks (samples, channels) at exactly `rate`
         Hz. The samples in a gap are NaN. Memory does not grow with the length."""
         chosen = self._indices(channels or self.channels)
-        if self.rate < SLOWEST * rate:
-            raise NnliteError(
-                f"{self.path}: it has {self.rate:.3g} rows a second, and the model needs "
-                f"{rate:g}; log faster, or train with `rate={self.rate:.3g}`"
-            )
+        check_fast_enough(str(self.path), self.rate, rate)
         regridder = Regridder(str(self.path), self.rate, rate, len(chosen))
         for times, values in self._timed_rows(chosen):
             yield from regridder.push(times, values)

@@ -11,11 +11,11 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from ..files.audio import Recording
 from ..files.finding import Inputs
 from ..files.labels import LabelOptions, Span, labels_of
-from ..files.recordings import find_audio
+from ..files.signals import Reader
 from ..files.sources import Source
+from .model import SignalModel
 from .parts import FrontEnd
 
 MAX_HOURS = 48  # that training takes
@@ -80,14 +80,25 @@ def _within(spans: Array, first: int, end: int) -> Array:
 
 
 def recordings_with_labels(
-    data: Inputs, channel: int | None = None, **reading: Any
+    data: Inputs,
+    channel: int | None = None,
+    *,
+    rate: float | None = None,
+    model: SignalModel | None = None,
+    **reading: Any,
 ) -> list[tuple[Source, list[Span] | None]]:
-    """The recordings in files or folders, each with its labels, or None if it has none.
+    """The recordings or logs in files or folders, each with its labels, or None if it has none.
 
-    `channel` picks one of several, counted from 1. `reading` is as for `LabelOptions`.
+    `channel` and `rate` are as for `Reader`, and `reading` as for `LabelOptions`. Given a `model`,
+    the files are those of the kind that it takes.
     """
-    sources: list[Source] = [Recording(path, channel) for path in find_audio(data, labelled=True)]
-    return list(zip(sources, labels_of(sources, LabelOptions(**reading), data), strict=True))
+    options = LabelOptions(**reading)
+    if model:
+        reader = model.reader(channel, rate, options.encoding)
+    else:
+        reader = Reader.for_data(data, channel, rate, options.encoding)
+    sources = [reader.open(path) for path in reader.find(data, labelled=True)]
+    return list(zip(sources, labels_of(sources, options, data), strict=True))
 
 
 def check_hours(seconds: float, most: float = MAX_HOURS) -> None:

@@ -12,13 +12,14 @@ from nnlite import Layer, NnliteError
 from nnlite.arrays import Array
 
 from ..files.labels import Span
-from ..files.samples import BLOCK, Mixer, Resampler
-from ..files.sources import Signal, Source
+from ..files.signals import Reader
+from ..files.sources import Source
 from ..model import TaskModel
 
 # Importing a part's module is what lets a model file name that part.
-from . import audio, events, frame_scorers, inputs, timeline, window_scorer  # noqa: F401
+from . import audio, clip, events, frame_scorers, inputs, timeline, window_scorer  # noqa: F401
 from .parts import Pipeline, Push
+from .sensors import SensorBands
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -61,6 +62,13 @@ class SignalModel(TaskModel):
         """The same network with another `front`, `inputs`, `scorer` or `decoder`."""
         return self.with_settings(pipeline=dataclasses.replace(self.pipeline, **parts).settings())
 
+    def reader(
+        self, channel: int | None = None, rate: float | None = None, encoding: str | None = None
+    ) -> Reader:
+        """What finds and opens the kind of files that this model takes."""
+        sensors = isinstance(self.pipeline.front, SensorBands)
+        return Reader(sensors, channel, rate, self.rate, encoding)
+
     def open_scorer(self) -> Push:
         """Begin a signal, from frames to probabilities (rows, classes)."""
         return self.pipeline.scorer.open(self.pipeline, self.net, len(self.classes))
@@ -77,8 +85,9 @@ class SignalModel(TaskModel):
         (rows, classes).
 
         `samples` is (samples,) or (samples, channels) at `rate` Hz: floats within ±1, or PCM.
+        A sensor model takes its channels in their own units and in order, with NaN in a gap.
         """
-        scores = np.concatenate(list(self.score_blocks(Signal(samples, rate))))
+        scores = np.concatenate(list(self.score_blocks(self.pipeline.front.signal(samples, rate))))
         return self.timing.centres(np.arange(len(scores))), scores
 
     def spans(self, source: Source, stream: SpanStream | None = None) -> Iterator[Span]:
@@ -93,13 +102,7 @@ class SignalModel(TaskModel):
 
     def spans_in(self, samples: ArrayLike, rate: float) -> list[Span]:
         """The spans of samples in memory; the arguments are as for `class_scores`."""
-        signal = Signal(samples, rate)
-        self.check_source(signal)
-        stream, spans = SpanStream(self, rate), []
-        *starts, last = range(0, len(signal.samples) or 1, BLOCK)
-        for start in starts:
-            spans += stream.push(signal.samples[start : start + BLOCK])
-        return spans + stream.flush(signal.samples[last:])
+        return list(self.spans(self.pipeline.front.signal(samples, rate)))
 
     def stream(self, rate: float) -> SpanStream:
         """Open a stream of samples at `rate` Hz. It gives the spans of the whole signal."""
@@ -127,9 +130,8 @@ class SpanStream:
 
     def _begin(self) -> None:
         model = self._model
-        self._mixer = Mixer(model.task)
-        self._resampler = Resampler(self._rate, model.rate)
-        self._front = model.pipeline.front.open()
+        self._samples = 0
+        self._front = model.pipeline.front.open_at(self._rate)
         self.scorer = model.open_scorer()
         self._decoder = model.pipeline.decoder.open(model.timing, model.classes)
 
@@ -139,13 +141,14 @@ class SpanStream:
 
     def flush(self, samples: ArrayLike = ()) -> list[Span]:
         """End the signal, after any last samples, closing an open span. The stream starts anew."""
-        spans = self.decode(self._frames(samples, True), self._mixer.seen / self._rate)
+        spans = self.decode(self._frames(samples, True), self._samples / self._rate)
         self._begin()
         return spans
 
     def _frames(self, samples: ArrayLike, last: bool) -> Array:
-        x = self._mixer.push(samples)
-        return self._front(self._resampler.push(x, last), last)
+        frames = self._front(samples, last)
+        self._samples += len(np.atleast_1d(samples))
+        return frames
 
     def decode(self, frames: Array, seconds: float | None = None) -> list[Span]:
         """The spans that end with these frames. With the last frames, give the signal's length."""

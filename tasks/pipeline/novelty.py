@@ -10,6 +10,8 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
+from .parts import Part
+
 #: This share of the features' mean variance is added to each one's, so that a feature which
 #: happened to be steady in training does not decide alone.
 SHRINKAGE = 0.1
@@ -18,7 +20,7 @@ USUAL = 0.99  # the share of a class's training windows that count as usual for 
 
 
 @dataclass(frozen=True)
-class Novelty:
+class Novelty(Part):
     """The distance of a window's mean features u from the nearest of the classes' `centres`:
 
         score = min over k of  sqrt(sum over f of ((u[f] - centres[k][f]) scales[f])^2)

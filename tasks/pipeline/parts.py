@@ -13,11 +13,11 @@ from nnlite import Layer, NnliteError
 from nnlite.arrays import Array
 
 from ..files.labels import Span
+from ..files.samples import Mixer, Resampler
+from ..files.sources import Signal, Source
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from ..files.sources import Source
 
 #: A stage at work on one signal: push(rows, last) gives the rows that are now ready. `last` says
 #: that the signal ends with these rows, so that nothing may be held back.
@@ -86,6 +86,15 @@ class FrontEnd(Stage):
     def has_signal(self, frames: Array) -> Array:
         """Which of the frames (..., columns) are neither digital silence nor a gap: (...)."""
         return np.ones(frames.shape[:-1], bool)
+
+    def signal(self, samples: ArrayLike, rate: float) -> Source:
+        """A caller's samples in memory, as a source that this front end takes."""
+        return Signal(samples, rate)
+
+    def open_at(self, rate: float) -> Callable[[ArrayLike, bool], Array]:
+        """Like `open`, but for a caller's samples at `rate` Hz, which are checked and resampled."""
+        mixer, resampler, push = Mixer("samples"), Resampler(rate, self.rate), self.open()
+        return lambda samples, last: push(resampler.push(mixer.push(samples), last), last)
 
     def blocks(self, source: Source) -> Iterator[tuple[Array, bool]]:
         """The frames of a source, a block at a time, each with whether it is the last."""

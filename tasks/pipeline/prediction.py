@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -11,30 +11,36 @@ from typing import TYPE_CHECKING
 
 from nnlite import NnliteError
 
-from ..files.audio import Recording
 from ..files.clock import Clock, stamp
 from ..files.finding import Inputs, as_paths
 from ..files.labels import Span
-from ..files.recordings import find_audio
+from ..files.sensors import SensorSignal
+from ..files.signals import Reader
 from ..files.sources import LiveInput, Signal, Source
 from ..parallel import each_file
 from ..report import Predictions
 from .model import SignalModel, SpanStream
+from .window_scorer import WindowScoring
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 STANDARD_INPUT = Path("-")
+InMemory = Signal | SensorSignal
 
 
 @dataclass
 class Detection:
-    """What a model found in one source, which is `seconds` long. A gate decided `skipped`."""
+    """What a model found in one source, which is `seconds` long. A gate decided `skipped`.
+
+    `anomaly` has each window's anomaly score, if the model gives one.
+    """
 
     source: Source
     spans: list[Span] = field(default_factory=list)
     seconds: float = 0.0
     skipped: float = 0.0
+    anomaly: Sequence[float] = ()
     began: datetime | None = None  #: by the clock, if that is known
 
     def run(self, model: SignalModel) -> Iterator[Span]:
@@ -44,16 +50,17 @@ class Detection:
             self.spans.append(span)
             yield span
         self.seconds = round(self.source.seconds, 6)
-        skipped_windows = getattr(stream.scorer, "skipped", 0)
-        self.skipped = min(skipped_windows * model.timing.period, self.seconds)
+        if isinstance(stream.scorer, WindowScoring):
+            self.skipped = min(stream.scorer.skipped * model.timing.period, self.seconds)
+            self.anomaly = stream.scorer.anomaly
 
     def time(self, seconds: float) -> dict[str, str]:
         """A record's `time`, for a moment in this source; nothing if the clock is not known."""
         return {"time": stamp(self.began, seconds)} if self.began else {}
 
 
-def _detect(model: SignalModel, channel: int | None, path: Path) -> Detection:
-    detection = Detection(Recording(path, channel))
+def _detect(model: SignalModel, reader: Reader, path: Path) -> Detection:
+    detection = Detection(reader.open(path))
     list(detection.run(model))
     return detection
 
@@ -61,9 +68,10 @@ def _detect(model: SignalModel, channel: int | None, path: Path) -> Detection:
 class SpanPredictions(Predictions):
     """A signal model's spans in its inputs, a `Detection` for each.
 
-    inputs: recordings, folders of them, a `Signal`, or "-" for raw PCM on standard input.
+    inputs: recordings or logs, folders of them, a `Signal`, or "-" for raw PCM on standard input.
     start, per, timezone: see `Clock`. channel: use only this one, counted from 1.
     rate, format, channels: of standard input; by default the model's rate, "s16" and 1.
+    rate, encoding: of sensor logs; the rate is for those without a time column.
     failures: a list that takes the error of each unreadable file, so that the others go on.
     executor: any `concurrent.futures.Executor`, to run the files; by default, local threads.
     """
@@ -71,7 +79,7 @@ class SpanPredictions(Predictions):
     def __init__(
         self,
         model: SignalModel,
-        inputs: Inputs | Signal,
+        inputs: Inputs | InMemory,
         *,
         start: str | datetime | None = None,
         per: str | None = None,
@@ -80,26 +88,33 @@ class SpanPredictions(Predictions):
         rate: float | None = None,
         format: str = "s16",
         channels: int = 1,
+        encoding: str | None = None,
         failures: list[NnliteError] | None = None,
         executor: Executor | None = None,
     ) -> None:
         self.model = model
+        reader = model.reader(channel, rate, encoding)
         self.detections: list[Detection] = []
         self._arriving: Iterator[tuple[Detection, Span]] = iter(())
-        paths = [inputs.path] if isinstance(inputs, Signal) else as_paths(inputs)
+        paths = [inputs.path] if isinstance(inputs, InMemory) else as_paths(inputs)
         self.live = STANDARD_INPUT in paths
         if self.live and len(paths) > 1:
             raise NnliteError("give either - for standard input, or files, not both")
-        if not (self.live or isinstance(inputs, Signal)):
-            paths = find_audio(paths)
+        if self.live and reader.sensors:
+            raise NnliteError(
+                "a sensor model reads logs, not standard input; to follow live rows, push them "
+                "into `model.stream(rate)` in Python"
+            )
+        if not (self.live or isinstance(inputs, InMemory)):
+            paths = reader.find(paths)
         self.clock = Clock(paths, start, per, timezone)
         if self.live:
             model.check_causal()
             self._arriving = self._follow(LiveInput(rate, format, channels, channel))
-        elif isinstance(inputs, Signal):
+        elif isinstance(inputs, InMemory):
             list(self._follow(inputs))
         else:
-            detect = partial(_detect, model, channel)
+            detect = partial(_detect, model, reader)
             for path, detection in each_file(detect, self.clock.order, failures, executor):
                 detection.began = self.clock.start_of(path)
                 self.detections.append(detection)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,10 +14,20 @@ from nnlite.arrays import Array
 from nnlite.dsp.sensors import MAX_CHANNELS
 from nnlite.errors import check_int, check_real
 
-from ..files.sensors import SensorSource, check_sensor_rate, common_channels
+from ..files.regrid import Regridder
+from ..files.sensors import (
+    SensorSignal,
+    SensorSource,
+    check_fast_enough,
+    check_sensor_rate,
+    common_channels,
+    sensor_rows,
+)
 from .parts import FrontEnd, Push
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from ..files.sources import Source
 
 FRAME_SAMPLES = (8, 256)  # the fewest and the most
@@ -85,6 +95,25 @@ class SensorBands(FrontEnd):
         layer = Standardize(self.columns).fit(frames)
         np.maximum(frames.std(axis=0), LEAST_SPREAD, out=layer.std)
         return layer
+
+    def signal(self, samples: ArrayLike, rate: float) -> Source:
+        return SensorSignal(samples, rate, channels=self.channels)
+
+    def open_at(self, rate: float) -> Callable[[ArrayLike, bool], Array]:
+        count, push, seen = len(self.channels), self.open(), 0
+        check_fast_enough("samples", check_sensor_rate("samples", rate), self.rate)
+        regridder = Regridder("samples", rate, self.rate, count)
+
+        def push_rows(samples: ArrayLike, last: bool) -> Array:
+            nonlocal seen
+            rows = sensor_rows("samples", samples, count)
+            blocks = [rows[:0], *regridder.push((seen + np.arange(len(rows))) / rate, rows)]
+            seen += len(rows)
+            if last:
+                blocks += regridder.flush(seen / rate)
+            return push(np.concatenate(blocks), last)
+
+        return push_rows
 
     def blocks(self, source: Source) -> Iterator[tuple[Array, bool]]:
         if not isinstance(source, SensorSource):

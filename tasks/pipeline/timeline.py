@@ -5,7 +5,8 @@ It picks the labels y that maximise
     sum over windows t of  seconds p[t, y[t]]  -  (smooth / 2) (number of changes in y)
 
 An excursion pays for two changes, so one of under `smooth` seconds never shows; and unlike a
-running mean, the search leaves a real change where it happened.
+running mean, the search leaves a real change where it happened. `unknown` is a label like the
+others, and has what the classes' probabilities leave of 1.
 """
 
 from __future__ import annotations
@@ -14,13 +15,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from nnlite.arrays import Array
 from nnlite.errors import check_real
 
 from ..files.labels import Span
 from .parts import Decoder, Timing
 
-UNKNOWN = "unknown"  # the label of a window whose scores are NaN
+UNKNOWN = "unknown"  # also the label of any window whose scores are NaN
 LAG = 3  # a label is final this many times `smooth` later
 MAX_SMOOTH = 600  # seconds
 
@@ -39,12 +42,14 @@ class Timeline(Decoder):
         return math.ceil(LAG * self.smooth / period)
 
     def open(self, timing: Timing, classes: Sequence[str]) -> Callable[[Array, bool], list[Span]]:
-        search = Viterbi(classes, timing.period, self.smooth / 2, self.lag(timing.period))
+        labels = [*classes, UNKNOWN]
+        search = Viterbi(labels, timing.period, self.smooth / 2, self.lag(timing.period))
         label, first, decided = UNKNOWN, 0, 0  # the open stretch began at the window `first`
 
         def push(scores: Array, last: bool) -> list[Span]:
             nonlocal label, first, decided
             spans = []
+            scores = np.column_stack([scores, 1 - scores.sum(axis=1)])
             for next_label in search.push(scores, last):
                 if decided and next_label != label:
                     spans.append(Span(timing.edge(first), timing.edge(decided), label))

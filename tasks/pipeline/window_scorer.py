@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +13,8 @@ from nnlite import Softmax
 from nnlite.arrays import Array
 from nnlite.errors import check_int, check_real
 
-from .audio import CROSSINGS, MAGNITUDE
+from .audio import BANDS, CROSSINGS, MAGNITUDE
+from .novelty import Novelty
 from .parts import FrontEnd, Pipeline, Scorer, Timing
 
 GATE_MARGIN = 1.4  # 3 dB
@@ -43,11 +45,13 @@ class WindowScorer(Scorer):
     """The softmax of a network that hears each `window` of frames from a zero state.
 
     Frames without a signal are left out, and a window that is half of those scores NaN. A last
-    part of a window counts if it is half a window, or all that there is.
+    part of a window counts if it is half a window, or all that there is. A window whose
+    anomaly score, by `novelty`, is above 1 is of none of the classes, and scores 0 for each.
     """
 
     window: int
     gate: Gate | None = None
+    novelty: Novelty | None = None
 
     def __post_init__(self) -> None:
         check_int("the scorer", "window", self.window, 1, 10_000)
@@ -56,20 +60,26 @@ class WindowScorer(Scorer):
             check_real("the gate", "each limit", self.gate.magnitude + self.gate.crossings)
 
     def timing(self, front: FrontEnd) -> Timing:
-        return Timing(self.window * front.hop / front.rate)
+        samples = self.window * front.hop
+        overhang = max(front.length - samples, 0)  # of a frame that is longer than the window
+        return Timing(samples / front.rate, overhang / 2 / front.rate)
 
     def open(self, pipeline: Pipeline, net: Classifier, classes: int) -> WindowScoring:
         return WindowScoring(self, pipeline, net, classes)
 
 
 class WindowScoring:
-    """A `WindowScorer` on one signal. Of the `windows` so far, the gate decided `skipped`."""
+    """A `WindowScorer` on one signal. Of the `windows` so far, the gate decided `skipped`.
+
+    `anomaly` gathers their anomaly scores.
+    """
 
     def __init__(
         self, scorer: WindowScorer, pipeline: Pipeline, net: Classifier, classes: int
     ) -> None:
         self.windows = self.skipped = 0
-        self._size, self._gate = scorer.window, scorer.gate
+        self.anomaly = array("f")
+        self._size, self._gate, self._novelty = scorer.window, scorer.gate, scorer.novelty
         self._pipeline, self._net, self._classes = pipeline, net, classes
         self._held = np.empty((0, pipeline.front.columns), np.float32)
         self._confirmed = 0.0  # the magnitude up to which the network has confirmed the gate
@@ -90,34 +100,48 @@ class WindowScoring:
         has_signal = self._pipeline.front.has_signal(windows)
         lengths = has_signal.sum(axis=1)
         audible = 2 * lengths > windows.shape[1]
+        if not has_signal.all():  # move the frames with a signal to the front, and clear the rest
+            order = np.argsort(~has_signal, axis=1, kind="stable")
+            windows = np.where(has_signal[..., None], windows, 0)
+            windows = np.take_along_axis(windows, order[..., None], axis=1)
+        x = self._pipeline.network_input(windows)
+
         quiet, magnitude = np.zeros(len(windows), bool), np.zeros(len(windows))
         if self._gate:
-            magnitude = windows[..., MAGNITUDE].sum(axis=1) / np.maximum(lengths, 1)
-            crossings = windows[..., CROSSINGS].sum(axis=1) / np.maximum(lengths, 1)
-            quiet = audible & self._gate.is_quiet(magnitude, crossings)
-        if not has_signal.all():  # move the frames with a signal to the front
-            order = np.argsort(~has_signal, axis=1, kind="stable")
-            windows = np.take_along_axis(windows, order[..., None], axis=1)
-
+            means = window_means(windows[..., :BANDS], lengths)
+            magnitude = means[:, MAGNITUDE]
+            quiet = audible & self._gate.is_quiet(magnitude, means[:, CROSSINGS])
         scores = np.full((len(windows), self._classes), np.nan, np.float32)
         loud = audible & ~quiet
         if loud.any():
-            scores[loud] = self._run_network(windows[loud], lengths[loud])
+            scores[loud] = self._run_network(x[loud], lengths[loud])
         for i in range(len(windows)):  # in order, as the gate has a memory
             if self._gate and quiet[i]:
-                scores[i] = self._gated(self._gate, windows[i], lengths[i], magnitude[i])
+                scores[i] = self._gated(self._gate, x[i], lengths[i], magnitude[i])
             else:
                 self._confirmed = 0.0
+
+        if self._novelty:
+            anomaly = np.where(audible, self._novelty.score(window_means(x, lengths)), np.nan)
+            scores[anomaly > 1] = 0
+            self.anomaly.extend(anomaly.tolist())
         return scores
 
-    def _gated(self, gate: Gate, window: Array, length: int, magnitude: float) -> Array:
+    def _gated(self, gate: Gate, x: Array, length: int, magnitude: float) -> Array:
         """The probabilities (classes,) of a window that lies under the gate's limits."""
         if not gate.confirm or magnitude <= self._confirmed:
             self.skipped += 1
             return np.arange(self._classes) == gate.label
-        (scores,) = self._run_network(window[None], np.array([length]))
+        (scores,) = self._run_network(x[None], np.array([length]))
         self._confirmed = GATE_MARGIN * magnitude if scores.argmax() == gate.label else 0.0
         return scores
 
-    def _run_network(self, windows: Array, lengths: Array) -> Array:
-        return Softmax()(self._net(self._pipeline.network_input(windows), lengths))
+    def _run_network(self, x: Array, lengths: Array) -> Array:
+        return Softmax()(self._net(x, lengths))
+
+
+def window_means(windows: Array, lengths: Array) -> Array:
+    """The mean (windows, columns) of each window's first `lengths` frames."""
+    counted = np.arange(windows.shape[1]) < lengths[:, None]
+    sums = windows.sum(axis=1, where=counted[..., None])
+    return sums / np.maximum(lengths, 1)[:, None].astype(np.float32)
