@@ -1,7 +1,5 @@
 """Reading dialogues from a table, with the user's own vectors, or from a feature pickle."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,26 +15,19 @@ from nnlite.files import PathLike
 
 from ..files.numerals import number
 from ..files.tables import Table, as_table
-from ..files.text import key, unreadable
-from .dialogues import Dialogues, checked_vectors, grouped, numbered
+from ..files.text import unreadable
+from .dialogues import Dialogues, checked_vectors, rows_of_each
 
 #: Dialogues, a file, or columns by name: a dict of sequences, or a data frame.
 Data = Dialogues | PathLike | Any
 
 #: The names under which each column is found; the first that a table has wins.
 COLUMNS = {
-    "dialogue": (
-        "dialogue_id",
-        "dialog_id",
-        "conversation_id",
-        "dialogue",
-        "dialog",
-        "conversation",
-    ),
-    "speaker": ("speaker", "speaker_id"),
-    "text": ("text", "utterance", "sentence", "transcript", "message"),
-    "label": ("label", "emotion"),
-    "turn": ("turn", "turn_id", "utterance_id"),
+    "dialogue": "dialogue_id dialog_id conversation_id dialogue dialog conversation",
+    "speaker": "speaker speaker_id",
+    "text": "text utterance sentence transcript message",
+    "label": "label emotion",
+    "turn": "turn turn_id utterance_id",
 }
 SPLITS = ("train", "test", "all")
 
@@ -50,34 +41,41 @@ def read(
     data: Data,
     *,
     features: Any = None,
-    columns: Mapping[str, str] | None = None,
     split: str = "all",
     encoding: str | None = None,
     remembered: Mapping[str, str] | None = None,
+    **columns: str | None,
 ) -> Dialogues:
     """Read a table, a dict of columns, or an IEMOCAP or MELD pickle; Dialogues pass through.
 
     features: a .npy file or an array, (utterances, width), in the table's row order.
-    columns: the table's names for any of dialogue, speaker, text, label and turn.
     split: the part of a pickle: "train", "test" or "all".
-    remembered: further names for the columns, used where the table has them.
+    remembered: a model's names for the columns, which are used where the table has them.
+    dialogue_column, speaker_column, text_column, label_column, turn_column: the table's names.
     """
     check_choice("emotion", "split", split, SPLITS)
-    for role in columns or {}:
-        check_choice("emotion", "each key of columns", role, COLUMNS)
+    named = named_columns(columns)
     if isinstance(data, Dialogues):
         dialogues = data
     elif is_pickle(data):
         from .pickles import read_pickle
 
-        dialogues = read_pickle(Path(str(data)), split)
+        dialogues = read_pickle(Path(data), split)
     else:
-        dialogues = _from_table(as_table(data, encoding), columns or {}, remembered or {})
+        dialogues = _from_table(as_table(data, encoding), named, remembered or {})
     if features is None:
         return dialogues
-    own = _vectors(features, len(dialogues))
-    joined = own if dialogues.vectors is None else np.hstack([dialogues.vectors, own])
-    return dialogues.but(vectors=joined)
+    vectors = _vectors(features, len(dialogues))
+    if dialogues.vectors is not None:
+        vectors = np.hstack([dialogues.vectors, vectors])
+    return dialogues.replace(vectors=vectors)
+
+
+def named_columns(options: Mapping[str, str | None]) -> dict[str, str]:
+    """Options such as text_column="line", as {"text": "line"}."""
+    for option in options:
+        check_choice("emotion", "a further option", option, [f"{role}_column" for role in COLUMNS])
+    return {option.removesuffix("_column"): name for option, name in options.items() if name}
 
 
 def _vectors(features: Any, utterances: int) -> Array:
@@ -95,44 +93,39 @@ def _vectors(features: Any, utterances: int) -> Array:
 
 
 def _from_table(table: Table, named: Mapping[str, str], remembered: Mapping[str, str]) -> Dialogues:
-    names = dict(named)
+    places = {role: table.index(name) for role, name in named.items()}
     for role, usual in COLUMNS.items():
-        taken = set(map(key, names.values()))
-        for name in (remembered.get(role, ""), *usual):
-            if (
-                name
-                and role not in names
-                and key(name) not in taken
-                and table.find(name) is not None
-            ):
-                names[role] = name
-    cells = {role: table.column(name) for role, name in names.items()}
+        for name in filter(None, [remembered.get(role), *usual.split()]):
+            if role not in places and table.find(name) not in (None, *places.values()):
+                places[role] = table.index(name)
+    cells = {role: [row[place] for row in table.rows] for role, place in places.items()}
     if not table.rows:
         raise NnliteError(f"{table.path}: the table has a header and no rows; add the utterances")
     for role in ("dialogue", "speaker"):
-        if role not in cells and len(cells) < len(table.columns):  # it may be one of the others
+        if role not in places and len(places) < len(table.columns):  # it may be one of the others
             raise NnliteError(
-                f"{table.path}: there is no {role} column; name it with --{role}-column. The "
+                f"{table.path}: there is no {role} column; name it with `{role}_column=NAME`. The "
                 f"table has {', '.join(table.columns[:30])}"
             )
-        if "" in cells.setdefault(role, ["1"] * len(table.rows)):
+        cells.setdefault(role, ["1"] * len(table.rows))
+        if "" in cells[role]:
             raise NnliteError(
                 f"{table.path}, line {table.lines[cells[role].index('')]}: the {role} is empty; "
                 "fill it in on every row"
             )
-    turns = grouped(numbered(normalize("NFKC", name) for name in cells["dialogue"]))
+
+    turns = rows_of_each(normalize("NFKC", name) for name in cells["dialogue"])
     times = np.array([number(cell) for cell in cells.get("turn", [""] * len(table.rows))], float)
-    if not (unnumbered := np.isnan(times)).any():
+    numbered = ~np.isnan(times)
+    if numbered.all():
         turns = [part for rows in turns for part in _in_time_order(rows, times)]
-    elif "turn" in named or any((np.diff(times[t[~unnumbered[t]]]) < 0).any() for t in turns):
+    elif "turn" in named or any((np.diff(times[rows[numbered[rows]]]) < 0).any() for rows in turns):
         raise NnliteError(
-            f"{table.path}, line {table.lines[unnumbered.argmax()]}: {names['turn']} is not a "
-            "number; number every turn, or put the rows in order and leave out the turn column"
+            f"{table.path}, line {table.lines[numbered.argmin()]}: the turn is not a number; "
+            "number every turn, or put the rows in order and leave out the turn column"
         )
-    return Dialogues(
-        cells["dialogue"], cells["speaker"], cells.get("text"), cells.get("label"),
-        turns=turns, source=str(table.path),
-    )  # fmt: skip
+    columns = cells["dialogue"], cells["speaker"], cells.get("text"), cells.get("label")
+    return Dialogues(*columns, turns=turns, source=str(table.path))
 
 
 def _in_time_order(rows: Array, times: Array) -> list[Array]:

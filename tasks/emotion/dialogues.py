@@ -1,31 +1,21 @@
 """Conversations in memory: a row for each utterance."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnlite import NnliteError
 from nnlite.arrays import FLOAT32, Array, check_finite, floats
+from nnlite.files import PathLike
 
-from ..files.outputs import csv_line, write_text
+from ..files.outputs import csv_line, write_lines
 from ..files.tables import cell_texts, class_name
 from ..files.text import key
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from nnlite.files import PathLike
-
-MAX_UTTERANCES, MAX_VECTOR_WIDTH = 300_000, 10_000
-
-
-def numbered(values: Iterable[Hashable]) -> Array:
-    """Equal values get equal numbers, from 0 in order of first appearance."""
-    seen: dict[Hashable, int] = {}
-    return np.array([seen.setdefault(value, len(seen)) for value in values], np.intp)
+MAX_UTTERANCES = 300_000
+MAX_VECTOR_WIDTH = 10_000
 
 
 class Dialogues:
@@ -48,7 +38,8 @@ class Dialogues:
         source: str = "the dialogues",
     ) -> None:
         self.source = source
-        self.dialogue, self.speaker = list(map(str, dialogue)), list(map(str, speaker))
+        self.dialogue = list(map(str, dialogue))
+        self.speaker = list(map(str, speaker))
         self.text = None if text is None else cell_texts(text)
         self.label = [""] * len(self) if label is None else list(map(class_name, cell_texts(label)))
         self.vectors = None if vectors is None else checked_vectors(source, vectors, len(self))
@@ -56,13 +47,13 @@ class Dialogues:
             raise NnliteError(
                 f"{source}: {len(self):,} utterances; give 1 to {MAX_UTTERANCES:,} at a time"
             )
-        for name in ("speaker", "text", "label"):
-            if (column := getattr(self, name)) is not None and len(column) != len(self):
+        for name, column in (("speaker", self.speaker), ("text", self.text), ("label", self.label)):
+            if column is not None and len(column) != len(self):
                 raise NnliteError(
                     f"{source}: dialogue has {len(self)} items and {name} has {len(column)}; "
                     "give one of each for every utterance"
                 )
-        self.turns = grouped(numbered(self.dialogue)) if turns is None else list(turns)
+        self.turns = rows_of_each(self.dialogue) if turns is None else list(turns)
 
     def __len__(self) -> int:
         return len(self.dialogue)
@@ -70,62 +61,47 @@ class Dialogues:
     def __repr__(self) -> str:
         return f"Dialogues({len(self.turns)} dialogues, {len(self)} utterances)"
 
-    def voices(self, rows: Array) -> Array:
+    def speaker_numbers(self, rows: Array) -> Array:
         """The speakers of one dialogue's rows, numbered in the order in which they first speak."""
-        return numbered(key(self.speaker[row]) for row in rows)
+        return _numbered(key(self.speaker[row]) for row in rows)
 
-    def classes(self) -> list[str]:
-        """The labels, sorted. Those that differ only in letter case are one, as first spelled."""
-        spelling = {label.casefold(): label for label in reversed(self.label) if label}
-        return [spelling[name] for name in sorted(spelling)]
-
-    def targets(self, classes: Sequence[str]) -> Array:
-        """Each row's place (utterances,) in `classes`; -1 for no label or another one."""
-        index = {name.casefold(): i for i, name in enumerate(classes)}
-        return np.array([index.get(label.casefold(), -1) for label in self.label], np.intp)
-
-    def require_labels(self, classes: Sequence[str]) -> None:
-        """Raise unless some row's label is one of `classes`."""
-        if self.targets(classes).max() < 0:
-            raise NnliteError(
-                f"{self.source}: no row has one of the labels {', '.join(classes)}; name the "
-                "labels' column with --label-column"
-            )
-
-    def but(self, **columns: Any) -> Dialogues:
+    def replace(self, **columns: Any) -> "Dialogues":
         """A copy with other `text`, `label` or `vectors`."""
-        parts = {name: getattr(self, name) for name in ("text", "label", "vectors")} | columns
+        parts = {"text": self.text, "label": self.label, "vectors": self.vectors} | columns
         return Dialogues(self.dialogue, self.speaker, **parts, turns=self.turns, source=self.source)
 
-    def select(self, dialogues: Iterable[int]) -> Dialogues:
+    def select(self, dialogues: Iterable[int]) -> "Dialogues":
         """The dialogues at these places in `turns`, with their rows in time order."""
         turns = [self.turns[i] for i in dialogues]
-        rows = np.concatenate([np.zeros(0, np.intp), *turns])
-
-        def pick(column: list[str]) -> list[str]:
-            return [column[row] for row in rows]
-
+        rows = np.concatenate(turns)
         return Dialogues(
-            pick(self.dialogue),
-            pick(self.speaker),
-            self.text and pick(self.text),
-            pick(self.label),
+            [self.dialogue[row] for row in rows],
+            [self.speaker[row] for row in rows],
+            None if self.text is None else [self.text[row] for row in rows],
+            [self.label[row] for row in rows],
             None if self.vectors is None else self.vectors[rows],
-            turns=np.split(np.arange(len(rows)), np.cumsum([len(t) for t in turns])[:-1]),
+            turns=np.split(np.arange(len(rows)), np.cumsum([len(each) for each in turns])[:-1]),
             source=self.source,
         )
 
     def save(self, path: PathLike) -> None:
         """Write the columns dialogue, speaker, text and label as CSV, without the vectors."""
         text = self.text or [""] * len(self)
-        rows = list(zip(self.dialogue, self.speaker, text, self.label, strict=True))
-        lines = [("dialogue", "speaker", "text", "label")]
-        lines += [rows[row] for row in np.concatenate(self.turns)]
-        write_text(path, "".join(f"{csv_line(line)}\n" for line in lines))
+        rows = [("dialogue", "speaker", "text", "label")]
+        for row in np.concatenate(self.turns):
+            rows.append((self.dialogue[row], self.speaker[row], text[row], self.label[row]))
+        write_lines(path, map(csv_line, rows))
 
 
-def grouped(numbers: Array) -> list[Array]:
-    """The places of each of 0, 1, 2, ... in `numbers`."""
+def _numbered(values: Iterable[Hashable]) -> Array:
+    """Equal values get equal numbers, from 0 in order of first appearance."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(value, len(seen)) for value in values], np.intp)
+
+
+def rows_of_each(names: Iterable[str]) -> list[Array]:
+    """For each different name, in order of first appearance, the rows that have it."""
+    numbers = _numbered(names)
     return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
 
 

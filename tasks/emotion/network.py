@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,17 +13,15 @@ from nnlite.arrays import Array, shaped
 from nnlite.errors import check_choice, check_int, check_real
 from nnlite.layer import Backward
 
-from .graphs import GLOBAL_RELATIONS, LOCAL_RELATIONS, Conversation, window
+from .dialogues import Dialogues
+from .graphs import GLOBAL_RELATIONS, LOCAL_RELATIONS, Graphs, Window
 
 if TYPE_CHECKING:
     from numpy.random import Generator
-    from numpy.typing import ArrayLike
-
-    from .dialogues import Dialogues
 
 BASES = {"lstm": LSTM, "gru": GRU, "none": None}
 MAX_WIDTH = 2048
-SCORING_BATCH = 512  # utterances
+MAX_WINDOW = 100  # turns
 
 
 @dataclass(frozen=True)
@@ -35,46 +33,52 @@ class Design:
     """
 
     base: str = "lstm"
-    hidden: int = 100
-    local_width: int = 100
-    global_width: int = 100
-    head_width: int = 64
-    dropout: float = 0.3
-    local_window: Sequence[int] = (6, 4, 1, 1)
-    second_window: Sequence[int] | None = None
-    global_window: Sequence[int] = (8, 6, 1, 1)
+    hidden: int = 32
+    local_width: int = 32
+    global_width: int = 32
+    head_width: int = 32
+    dropout: float = 0.2
+    local_window: Window = (6, 4, 1, 1)
+    second_window: Window | None = None
+    global_window: Window = (8, 6, 1, 1)
 
     def __post_init__(self) -> None:
-        check_choice("emotion", "base", self.base, BASES)
-        check_real("emotion", "dropout", self.dropout, 0, 1, "[)")
-        for name, low in dict(hidden=1, local_width=0, global_width=0, head_width=1).items():
-            check_int("emotion", name, getattr(self, name), low, MAX_WIDTH)
-        self.conversation([np.zeros(1, np.intp)])
+        check_choice("emotion", "`base=`", self.base, BASES)
+        check_real("emotion", "`dropout=`", self.dropout, 0, 1, "[)")
+        for name, least in dict(hidden=1, local_width=0, global_width=0, head_width=1).items():
+            check_int("emotion", f"`{name}=`", getattr(self, name), least, MAX_WIDTH)
+        for name, window in self._windows().items():
+            if np.shape(window) != (4,):
+                raise NnliteError(
+                    f"emotion: `{name}=` needs four numbers of turns: past, future, near past and "
+                    f"near future; got {window!r}"
+                )
+            for turns in window:
+                check_int("emotion", f"each of `{name}=`", turns, 0, MAX_WINDOW)
 
-    def conversation(self, voices: Sequence[Array]) -> Conversation:
-        """The graphs of dialogues whose speakers are `voices`, each (turns,) and counted from 0."""
-        return Conversation(
-            voices,
-            window("local_window", self.local_window),
-            window("second_window", self.second_window or self.local_window),
-            window("global_window", self.global_window),
-        )
+    def _windows(self) -> dict[str, Window]:
+        return {
+            "local_window": self.local_window,
+            "second_window": self.second_window or self.local_window,
+            "global_window": self.global_window,
+        }
 
-    def batches(
-        self, data: Dialogues, order: Iterable[int], size: int
-    ) -> Iterable[tuple[Array, Conversation]]:
-        """Whole dialogues of `data` in that order, about `size` utterances at a time: their rows
-        and their graphs."""
-        packs: list[list[Array]] = []
+    def graphs(self, speakers: Sequence[Array]) -> Graphs:
+        """The graphs of dialogues with these `speakers`, each (turns,) and counted from 0."""
+        return Graphs(speakers, *self._windows().values())
+
+    def batches(self, data: Dialogues, size: int) -> Iterator[tuple[Array, Graphs]]:
+        """Whole dialogues, about `size` utterances at a time: their rows and their graphs."""
+        batches: list[list[Array]] = []
         filled = size
-        for rows in (data.turns[i] for i in order):
+        for rows in data.turns:
             if filled + len(rows) > size:
-                packs.append([])
+                batches.append([])
                 filled = 0
-            packs[-1].append(rows)
+            batches[-1].append(rows)
             filled += len(rows)
-        for pack in packs:
-            yield np.concatenate(pack), self.conversation([data.voices(rows) for rows in pack])
+        for batch in batches:
+            yield np.concatenate(batch), self.graphs([data.speaker_numbers(rows) for rows in batch])
 
 
 class _Base(Layer):
@@ -90,20 +94,20 @@ class _Base(Layer):
         return {"recurrent": self.recurrent}
 
     def forward(
-        self, x: Any, talk: Any = None, *, rng: Generator | None = None
+        self, x: Any, graphs: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
         def padded(rows: Array) -> Array:
-            batch = np.zeros((*talk.present.shape, rows.shape[1]), rows.dtype)
-            batch[talk.present] = rows
+            batch = np.zeros((*graphs.present.shape, rows.shape[1]), rows.dtype)
+            batch[graphs.present] = rows
             return batch
 
-        y, step = self.recurrent.forward(padded(x), talk.lengths)
+        y, recurrent_backward = self.recurrent.forward(padded(x), graphs.lengths)
 
         def backward(dy: Array, need_dx: bool = True) -> Array | None:
-            dx = step(padded(dy), need_dx)
-            return dx[talk.present] if need_dx else None
+            dx = recurrent_backward(padded(dy), need_dx)
+            return dx[graphs.present] if need_dx else None
 
-        return y[talk.present], backward
+        return y[graphs.present], backward
 
 
 class _Local(Layer):
@@ -114,20 +118,21 @@ class _Local(Layer):
         self.sides = (first, second)
 
     def children(self) -> Mapping[str, Layer]:
-        return dict(zip(("first", "second"), self.sides, strict=True))
+        return {"first": self.sides[0], "second": self.sides[1]}
 
     def forward(
-        self, x: Any, talk: Any = None, *, rng: Generator | None = None
+        self, x: Any, graphs: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
-        y, steps = np.empty((len(x), self.sides[0].out_features), x.dtype), []
-        for layer, rows, graph in zip(self.sides, talk.sides, talk.local_graphs, strict=True):
-            y[rows], step = layer.forward(x[rows], graph)
-            steps.append(step)
+        y = np.empty((len(x), self.sides[0].out_features), x.dtype)
+        backwards = []
+        for layer, rows, graph in zip(self.sides, graphs.sides, graphs.local_graphs, strict=True):
+            y[rows], side_backward = layer.forward(x[rows], graph)
+            backwards.append(side_backward)
 
         def backward(dy: Array) -> Array:
             dx = np.empty_like(x)
-            for rows, step in zip(talk.sides, steps, strict=True):
-                dx[rows] = step(dy[rows])
+            for rows, side_backward in zip(graphs.sides, backwards, strict=True):
+                dx[rows] = side_backward(dy[rows])
             return dx
 
         return y, backward
@@ -136,17 +141,17 @@ class _Local(Layer):
 class _Global(RGCN):
     """Eq. 3: an R-GCN on the graph of whole dialogues."""
 
-    def __call__(self, x: ArrayLike, talk: Any = None) -> Array:
-        return super().__call__(x, talk.global_graph)
+    def __call__(self, x: Any, graphs: Any = None) -> Array:
+        return super().__call__(x, graphs.global_graph)
 
     def forward(
-        self, x: ArrayLike, talk: Any = None, *, rng: Generator | None = None
+        self, x: Any, graphs: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
-        return super().forward(x, talk.global_graph)
+        return super().forward(x, graphs.global_graph)
 
 
 class HRGCN(Layer):
-    """Utterances (rows, inputs) and their `Conversation` to logits (rows, classes).
+    """Utterances (rows, inputs) and their `Graphs` to logits (rows, classes).
 
     `design` holds the fields of `Design`. With `corrects`, a row starts with the utterance's own
     logits and then its probabilities, `classes` of each. The network reads all but the logits, and
@@ -162,18 +167,20 @@ class HRGCN(Layer):
         self.inputs, self.classes, self.corrects = inputs, classes, corrects
         self.design = d = Design(**design)
         stages: list[Layer] = [Dropout(d.dropout)]
-        width, kinds = inputs - classes * corrects, len(LOCAL_RELATIONS)
-        if recurrent := BASES[d.base]:
-            stages.append(_Base(recurrent(width, width := d.hidden, seed=seed)))
+        width = inputs - classes if corrects else inputs
+        recurrent = BASES[d.base]
+        if recurrent:
+            stages.append(_Base(recurrent(width, d.hidden, seed=seed)))
+            width = d.hidden
         if d.local_width:
             seeds = [None, None] if seed is None else [2 * seed, 2 * seed + 1]
-            sides = [RGCN(width, d.local_width, kinds, bias=False, seed=s) for s in seeds]
+            sides = [RGCN(width, d.local_width, LOCAL_RELATIONS, False, seed=s) for s in seeds]
             stages += [_Local(*sides), ReLU()]
             width = d.local_width
         if d.global_width:
             stages += [_Global(width, d.global_width, GLOBAL_RELATIONS, False, seed=seed), ReLU()]
             width = d.global_width
-        last = Linear(d.head_width, classes, seed=None if corrects else seed)
+        last = Linear(d.head_width, classes, seed=None if corrects else seed)  # no seed: zeros
         head = [Linear(width, d.head_width, seed=seed), ReLU(), Dropout(d.dropout), last]  # eq. 4
         self.stages = Sequential(*stages, *head)
         self.direct = None
@@ -181,40 +188,35 @@ class HRGCN(Layer):
             self.direct = _Global(classes, classes, GLOBAL_RELATIONS, seed=None)
 
     def children(self) -> Mapping[str, Layer]:
-        return {"stages": self.stages} | ({"direct": self.direct} if self.direct else {})
+        if self.direct is None:
+            return {"stages": self.stages}
+        return {"stages": self.stages, "direct": self.direct}
 
     def config(self) -> dict[str, Any]:
         sizes = {"inputs": self.inputs, "classes": self.classes, "corrects": self.corrects}
         return sizes | asdict(self.design)
 
-    def over(self, x: Array, data: Dialogues) -> Array:
-        """The logits (utterances, classes) of all of `data`, whose inputs are `x`."""
-        z = np.empty((len(x), self.classes), self.dtype)
-        for rows, talk in self.design.batches(data, range(len(data.turns)), SCORING_BATCH):
-            z[rows] = self(x[rows], talk)
-        return z
-
     def forward(
-        self, x: ArrayLike, talk: Any = None, *, rng: Generator | None = None
+        self, x: Any, graphs: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
         """The logits (rows, classes), and `backward(dy) -> dx`."""
-        if not isinstance(talk, Conversation):
-            raise NnliteError("HRGCN: the second argument must come from design.conversation()")
-        shape = (talk.global_graph.num_nodes, self.inputs)
-        x = shaped(self.name, "x", x, shape, self.dtype)
+        if not isinstance(graphs, Graphs):
+            raise NnliteError("HRGCN: the second argument must come from design.graphs()")
+        x = shaped(self.name, "x", x, (graphs.global_graph.num_nodes, self.inputs), self.dtype)
         if not self.corrects:
-            return self.stages.forward(x, talk, rng=rng)
-        C = self.classes
-        y, step = self.stages.forward(x[:, C:], talk, rng=rng)
-        linear, direct_step = (
-            self.direct.forward(x[:, C : 2 * C], talk) if self.direct else (0, None)
-        )
+            return self.stages.forward(x, graphs, rng=rng)
+        own_logits, rest = np.hsplit(x, [self.classes])
+        y, stages_backward = self.stages.forward(rest, graphs, rng=rng)
+        if self.direct:
+            linear, direct_backward = self.direct.forward(rest[:, : self.classes], graphs)
+            y = y + linear
 
         def backward(dy: Array, need_dx: bool = True) -> Array | None:
-            rest, dp = step(dy, need_dx), direct_step(dy, need_dx) if direct_step else 0
+            drest = stages_backward(dy, need_dx)
+            dprobabilities = direct_backward(dy, need_dx) if self.direct else 0
             if not need_dx:
                 return None
-            rest[:, :C] += dp
-            return np.hstack([dy, rest])
+            drest[:, : self.classes] += dprobabilities
+            return np.hstack([dy, drest])
 
-        return x[:, :C] + y + linear, backward
+        return own_logits + y, backward

@@ -5,8 +5,6 @@ the stand-ins below, which rebuild arrays of numbers or text from bytes without 
 unpickling code.
 """
 
-from __future__ import annotations
-
 import pickle
 from collections import OrderedDict, defaultdict
 from collections.abc import Mapping
@@ -79,7 +77,8 @@ ALLOWED = {
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         home = module.replace("numpy._core", "numpy.core").replace("__builtin__", "builtins")
-        if (found := ALLOWED.get(f"{home}.{name}")) is None:
+        found = ALLOWED.get(f"{home}.{name}")
+        if found is None:
             raise NnliteError(f"it calls {module}.{name}, which could run code")
         # Behind a function, a stand-in can be called by the pickle but not altered.
         return found if found in (list, set, dict) else lambda *arguments: found(*arguments)
@@ -94,10 +93,7 @@ def read_pickle(path: Path, split: str) -> Dialogues:
             columns = _columns(_Unpickler(file, encoding="latin1").load(), split)
     except OSError as error:
         raise unreadable(path, error) from None
-    except (
-        ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, RuntimeError,
-        TypeError, ValueError, pickle.UnpicklingError,
-    ) as error:  # fmt: skip
+    except Exception as error:  # a damaged pickle can raise any kind
         raise NnliteError(
             f"{path}: cannot read it as an IEMOCAP or MELD feature pickle ({error}); "
             "save the data as a table and a .npy file of vectors"

@@ -2,64 +2,92 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnlite import NnliteError
-from nnlite.files import PathLike
 
+from ..files.finding import Inputs, as_paths
 from ..files.tables import find_tables
 from ..parallel import each_file
+from ..report import Predictions, cell
+from . import figures
 from .dialogues import Dialogues
 from .model import Model, Record
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from matplotlib.figure import Figure
+
 Labelled = tuple[Dialogues, list[Record]]
 
 
-def _label(
-    model: Model, features: Mapping[Path, PathLike], options: Mapping[str, Any], path: Path
+class Emotions(Predictions):
+    """A record for each utterance. `plot()` draws the dialogue named `show`, or the first."""
+
+    def __init__(self, model: Model, files: Sequence[Labelled], show: str | None) -> None:
+        self.model, self.files = model, files
+        self.columns = ["dialogue", "speaker", "label", "probability", "text"]
+        if len(files) > 1:
+            self.columns.insert(0, "file")
+        if any("reason" in record for record in self.records()):
+            self.columns.append("reason")
+        self.shown = [
+            (data, records, rows)
+            for data, records in files
+            for rows in data.turns
+            if show is None or data.dialogue[rows[0]] == str(show)
+        ]
+        if files and not self.shown:
+            raise NnliteError(f"there is no dialogue {show!r} to plot; check `show=`")
+
+    def records(self) -> Iterator[Record]:
+        for _, records in self.files:
+            yield from records
+
+    def lines(self) -> Iterator[str]:
+        for record in self.records():
+            yield "\t".join(cell(record.get(name, "")) for name in self.columns)
+
+    def plot(self) -> Figure:
+        return figures.dialogue(self.model, *self.shown[0])
+
+
+def _label_file(
+    model: Model, features: Mapping[Path, Path], options: Mapping[str, Any], path: Path
 ) -> Labelled:
     data = model.read(path, features=features.get(path), **options)
-    return data.but(vectors=None), [{"file": str(path), **each} for each in model.predict(data)]
-
-
-def each_labelled(
-    model: Model,
-    paths: Sequence[Path],
-    failures: list[NnliteError] | None = None,
-    executor: Executor | None = None,
-    features: str | Path | Sequence[PathLike] | None = None,
-    **options: Any,
-) -> Iterator[Labelled]:
-    """Each file's dialogues, without their vectors, and its records. See `predict`."""
-    vectors = [features] if isinstance(features, str | Path) else features
-    if vectors is not None and len(vectors) != len(paths):
-        raise NnliteError(
-            f"there are {len(paths)} inputs and {len(vectors)} files of vectors; "
-            "give --features once for each input, in the same order"
-        )
-    work = partial(_label, model, dict(zip(paths, vectors or [], strict=False)), options)
-    return (result for _, result in each_file(work, paths, failures, executor))
+    records = [{"file": str(path), **record} for record in model.predict(data)]
+    return data.replace(vectors=None), records
 
 
 def predict(
     model: Model,
-    inputs: PathLike | Iterable[PathLike],
+    inputs: Inputs,
     *,
+    features: Inputs | None = None,
+    show: str | None = None,
     failures: list[NnliteError] | None = None,
     executor: Executor | None = None,
     **options: Any,
-) -> Iterator[Record]:
+) -> Emotions:
     """`Model.predict`'s records, with `file`, for each row of files or folders of tables, in order.
 
-    Given a list of `failures`, an unreadable file's error goes there and the others go on.
-    `executor` is any `concurrent.futures.Executor`; by default, local threads.
-    The options are those of `read`; `features` has a .npy file for each table.
+    features: a .npy file for each table. The other options are those of `read`.
+    show: the name of the dialogue that the result's `plot()` draws.
+    failures: given a list, an unreadable file's error goes there and the others go on.
+    executor: any `concurrent.futures.Executor`; by default, local threads.
     """
-    for _, records in each_labelled(model, find_tables(inputs), failures, executor, **options):
-        yield from records
+    Model.check(model)
+    paths = find_tables(inputs)
+    vectors = [] if features is None else as_paths(features)
+    if vectors and len(vectors) != len(paths):
+        raise NnliteError(
+            f"there are {len(paths)} inputs and {len(vectors)} files of vectors; "
+            "give `features=` one file for each input, in the same order"
+        )
+    work = partial(_label_file, model, dict(zip(paths, vectors, strict=False)), options)
+    return Emotions(model, [found for _, found in each_file(work, paths, failures, executor)], show)

@@ -1,6 +1,6 @@
 """Synthetic dialogues whose labels depend on both speakers' earlier turns."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,18 +29,23 @@ def synthesize(dialogues: int = 300, *, seed: int = 0) -> Dialogues:
     other speaker's latest turn. One label in twenty is drawn at random.
     """
     rng = np.random.default_rng([check_int("synthesize", "seed", seed, 0), 4])
-    everything = [name for pair in EMOTIONS.values() for name in pair]
+
+    def one_of(choices: Sequence[str]) -> str:
+        return choices[rng.integers(len(choices))]
+
     rows = []
     for dialogue in range(check_int("synthesize", "dialogues", dialogues, 1, 15_000)):
-        latest, who = [0, 0], 0
+        latest_tone = {"A": 0, "B": 0}
+        speaker, listener = "A", "B"
         for _ in range(rng.integers(8, 21)):
             tone = int(rng.integers(-1, 2))
-            label = EMOTIONS[int(np.sign(tone + latest[who]))][latest[1 - who] < 0]
+            usual, provoked = EMOTIONS[int(np.sign(tone + latest_tone[speaker]))]
+            label = provoked if latest_tone[listener] < 0 else usual
             if rng.random() < LABEL_NOISE:
-                label = everything[rng.integers(len(everything))]
-            frame, topic, words = (p[rng.integers(len(p))] for p in (FRAMES, TOPICS, TONES[tone]))
-            text = frame.format(topic, words)
-            rows.append((dialogue + 1, "AB"[who], text[0].upper() + text[1:], label))
-            latest[who] = tone
-            who = who if rng.random() < KEEPS_TALKING else 1 - who
+                label = one_of([name for pair in EMOTIONS.values() for name in pair])
+            text = one_of(FRAMES).format(one_of(TOPICS), one_of(TONES[tone]))
+            rows.append((dialogue + 1, speaker, text[0].upper() + text[1:], label))
+            latest_tone[speaker] = tone
+            if rng.random() >= KEEPS_TALKING:
+                speaker, listener = listener, speaker
     return Dialogues(*zip(*rows, strict=True), source="synthetic dialogues")

@@ -1,68 +1,62 @@
-"""Training: the features and the score without context, and then the network."""
-
-from __future__ import annotations
+"""Training: the regression, then the network, and then how far to trust the network."""
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 import nnlite
-from nnlite import Batch, History, NnliteError
+from nnlite import Batch, History, NnliteError, Softmax
 from nnlite.arrays import Array
-from nnlite.errors import check_choice, check_int
+from nnlite.errors import check_int
 
 from .. import plots, progress
-from ..model import keep_on_interrupt
-from ..report import Report, table
-from . import features as featuring
-from . import scorer
-from .data import Data, is_pickle, read
+from ..classes import class_numbers, classes_in
+from ..model import BEST_WEIGHTS, keep_on_interrupt, paper_of
+from ..report import Report
+from . import features, regression
+from .data import Data, named_columns, read
 from .dialogues import Dialogues
-from .evaluation import methods, score
-from .model import Model, raw_inputs
+from .evaluation import MAX_CLASSES, beside_baselines, score, scores_of, with_new_classes
+from .model import Examples, Model
 from .network import HRGCN, Design
 
-MAX_CLASSES = 100
+FOLDS = 5
 VALID_SHARE = 0.15
 PATIENCE = 10  # epochs
-#: Beside the correcting network's probabilities, which are multiplied by the first, its summary
-#: of the features has the second as its spread: it is the less trustworthy input.
-PROBABILITY_SCALE, SUMMARY_SPREAD = 3.0, 0.1
+#: The likeliest class is best for accuracy, but F1 gains when rare classes are named more often.
+#: So probabilities are divided by the classes' shares, to the best of these powers.
+BALANCES = (0.0, 0.15, 0.3, 0.45)
+AXES = 32  # of the features, for the network
+PROBABILITY_SCALE = 3.0
+AXES_SPREAD = 0.1  # small beside the probabilities, as this input is the less trustworthy
+SIGNIFICANT = 1.645  # standard errors: a one-sided test at 5%
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The network, the width of its summary of the features, and how it is optimised."""
+class Trainer:
+    """Fits all that comes before the network once; networks of any design can then share it.
 
-    design: Design
-    summary: int
-    optimiser: Mapping[str, float]
-
-
-PAPER = Recipe(Design(), 100, {"lr": 1e-3, "norm_penalty": 0.02})
-DEFAULT = Recipe(
-    Design(hidden=32, local_width=32, global_width=32, head_width=32, dropout=0.2),
-    32,
-    {"lr": 2e-3, "weight_decay": 2.0},
-)
-
-
-class Groundwork:
-    """All that comes before the network, so that several networks can share it.
-
-    Without `valid`, a share of the dialogues is held out from the network to choose its epoch.
+    Without `valid`, a share of the dialogues is kept from the network for validation.
     """
 
-    def __init__(self, data: Dialogues, valid: Dialogues | None, paper: bool, seed: int) -> None:
-        self.paper, self.recipe, self.data = paper, PAPER if paper else DEFAULT, data
-        self.classes = _classes(data)
-        self.targets, C = data.targets(self.classes), len(self.classes)
-        rng = np.random.default_rng(check_int("emotion", "seed", seed, 0))
-        order = rng.permutation([i for i, t in enumerate(data.turns) if self.targets[t].max() >= 0])
+    corrects = True
+    design: Mapping[str, Any] = {}  # changes to `Design`'s defaults
+    optimiser: Mapping[str, Any] = {"lr": 2e-3, "weight_decay": 2.0}
+
+    def __init__(self, data: Dialogues, valid: Dialogues | None, seed: int) -> None:
+        rng = np.random.default_rng(check_int("emotion", "`seed=`", seed, 0))
+        self.classes = classes = classes_in(data.label, data.source)
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise NnliteError(
+                f"{data.source}: training needs 2 to {MAX_CLASSES} different labels, and found "
+                f"{len(classes)}; name the labels' column with `label_column=NAME`"
+            )
+        self.valid_classes = with_new_classes(classes, valid or data)
+        targets = class_numbers(data.label, classes)
+        order = rng.permutation([i for i, rows in enumerate(data.turns) if max(targets[rows]) >= 0])
         if len(order) < 2:
             raise NnliteError(
                 f"{data.source}: training needs two or more labelled dialogues, so that one can "
@@ -70,77 +64,99 @@ class Groundwork:
             )
         fold = np.zeros(len(data), np.intp)
         for place, i in enumerate(order):
-            fold[data.turns[i]] = place % scorer.FOLDS
+            fold[data.turns[i]] = place % FOLDS
 
-        self.arrays = featuring.learn(data)
-        featuriser = featuring.Featuriser(self.arrays)
+        self.settings, self.arrays = features.learn(data)
+        featuriser = features.Featuriser(self.settings, self.arrays)
         x = featuriser(data)
-        weights, own, self.variance = scorer.cross_fit(x, self.targets, C, fold)
-        counts = np.bincount(self.targets[self.targets >= 0])
+        weights, own_logits, self.variance = regression.cross_fit(x, targets, len(classes), fold)
+        counts = np.bincount(targets[targets >= 0])
         shares = (counts / counts.sum()).astype(np.float32)
-        self.balance = scorer.best_balance(own, self.targets, shares)
 
-        summarised = x._replace(dense=x.dense[:, :0]) if paper else x
-        axes = featuring.main_axes(summarised, self.recipe.summary, rng)
-        mean, scale = featuring.standardiser(raw := raw_inputs(x, axes, None if paper else own))
-        if paper and axes.size:  # one factor for all axes: the minor ones are mostly noise
-            summary = raw[:, : axes.shape[1]]
-            scale[: axes.shape[1]] = 1 / max(summary.var(axis=0).mean() ** 0.5, 1e-3)
-        if not paper:
-            mean[:C], scale[:C], scale[C : 2 * C] = 0, 1, PROBABILITY_SCALE
-            scale[2 * C :] *= SUMMARY_SPREAD
-        self.arrays |= {"scorer": weights, "shares": shares, "axes": axes}
-        self.arrays |= {"input_mean": mean, "input_scale": scale}
-        self.inputs = (raw - mean) * scale
+        def weighted_f1(balance: float) -> float:
+            return scores_of(own_logits - balance * np.log(shares), targets, classes)["weighted_f1"]
 
+        everything = Examples(data, x, own_logits)
+        axes, mean, scale = self.input_scaling(everything, rng)
+        self.settings.update(classes=classes, balance=max(BALANCES, key=weighted_f1), context=1.0)
+        self.arrays.update(regression=weights, shares=shares)
+        self.arrays.update(axes=axes, input_mean=mean, input_scale=scale)
         if valid is None:
-            held, self.order = np.split(order, [max(1, round(VALID_SHARE * len(order)))])
-            rows = np.concatenate([data.turns[i] for i in held])
-            self.valid, self.valid_rows, self.valid_own = data.select(held), x.take(rows), own[rows]
+            held, order = np.split(order, [max(1, round(VALID_SHARE * len(order)))])
+            self.valid = everything.select(held)
         else:
-            self.valid, self.valid_rows, self.order = valid, featuriser(valid), order
-            self.valid_own = scorer.logits(self.valid_rows, weights)
+            valid_x = featuriser(valid)
+            self.valid = Examples(valid, valid_x, regression.logits(valid_x, weights))
+        self.training = everything.select(order)
+        self.utterances = len(data)
 
-    def untrained(self, design: Design, seed: int, columns: Mapping[str, str]) -> Model:
-        """A model with a fresh network."""
-        net = HRGCN(self.inputs.shape[1], len(self.classes), not self.paper, seed, **asdict(design))
-        made = {"paper": self.paper, "seed": seed, "scorer_variance": self.variance}
-        made |= {"utterances": len(self.data), **self.recipe.optimiser}
-        settings = {"classes": self.classes, "columns": dict(columns), "balance": self.balance}
-        return Model(net, settings | {"training": made}, self.arrays)
+    def input_scaling(self, examples: Examples, rng: np.random.Generator) -> tuple[Array, ...]:
+        """The axes of the features, and the mean and scale (inputs,) of the network's inputs."""
+        axes = examples.features.main_axes(AXES, rng)
+        mean, scale = features.standardiser(examples.unscaled_inputs(axes, corrects=True))
+        count = len(self.classes)
+        mean[:count], scale[:count] = 0, 1  # the logits pass unchanged
+        scale[count : 2 * count] = PROBABILITY_SCALE
+        scale[2 * count :] *= AXES_SPREAD
+        return axes, mean, scale
+
+    def untrained(self, seed: int, columns: Mapping[str, str], **changes: Any) -> Model:
+        """A model with a fresh network, with these changes to the design."""
+        design = asdict(Design(**{**self.design, **changes}))
+        inputs = len(self.arrays["input_mean"])
+        net = HRGCN(inputs, len(self.classes), self.corrects, seed, **design)
+        training = {"paper": not self.corrects, "seed": seed, "scorer_variance": self.variance}
+        training |= {"utterances": self.utterances, **self.optimiser}
+        settings = self.settings | {"columns": dict(columns), "training": training}
+        return Model(net, settings, self.arrays)
 
     def fit(self, model: Model, epochs: int, seed: int, bar: bool | None = False) -> History:
         """Train the model's network, and keep the epoch with the least validation loss."""
-        design, size = model.net.design, int(np.clip(len(self.data) // 32, 16, 256))
+        size = int(np.clip(self.utterances // 32, 16, 256))
 
-        def batches(data: Dialogues, order: Any, x: Array) -> list[Batch]:
-            targets = data.targets(self.classes)
-            return [Batch(x[r], targets[r], talk) for r, talk in design.batches(data, order, size)]
+        def batches(examples: Examples) -> list[Batch]:
+            x = model.inputs(examples)
+            targets = class_numbers(examples.dialogues.label, self.classes)
+            parts = model.net.design.batches(examples.dialogues, size)
+            return [Batch(x[rows], targets[rows], graphs) for rows, graphs in parts]
 
-        training = batches(self.data, self.order, self.inputs)
-        inputs = model.inputs(self.valid_rows, self.valid_own)
-        optimiser: dict[str, Any] = dict(self.recipe.optimiser)
-        return nnlite.train(
+        training = batches(self.training)
+        history = nnlite.train(
             model.net,
             lambda rng: (training[i] for i in rng.permutation(len(training))),
-            steps=len(training), epochs=epochs, patience=PATIENCE, seed=seed, progress=bar,
-            valid=batches(self.valid, range(len(self.valid.turns)), inputs), **optimiser,
-        )  # fmt: skip
-
-
-def _classes(data: Dialogues) -> list[str]:
-    classes = data.classes()
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise NnliteError(
-            f"{data.source}: training needs 2 to {MAX_CLASSES} different labels, and found "
-            f"{len(classes)}; name the labels' column with --label-column"
+            steps=len(training),
+            epochs=epochs,
+            valid=batches(self.valid),
+            patience=PATIENCE,
+            seed=seed,
+            progress=bar,
+            **self.optimiser,
         )
-    return classes
+        model.settings["training"]["epoch"] = history.best_epoch
+        model.settings["context"] = self.context_weight(model)
+        return history
 
+    def context_weight(self, model: Model) -> float:
+        """The weight of the network against the regression: 1, or else 1/2, if on the validation
+        data that raises the weighted F1 and lowers the loss by more than chance. Otherwise 0."""
+        truth = class_numbers(self.valid.dialogues.label, self.valid_classes)
+        rows = np.flatnonzero((truth >= 0) & (truth < len(self.classes)))
 
-def as_in_paper(data: Data, dialogues: Dialogues) -> Dialogues:
-    """The paper reads a pickle's vectors, and not its transcripts."""
-    return dialogues.but(text=None) if is_pickle(data) else dialogues
+        def losses(z: Array) -> Array:
+            return -np.log(Softmax()(z - model.shift)[rows, truth[rows]] + 1e-12)
+
+        def weighted_f1(z: Array) -> float:
+            return scores_of(z, truth, self.valid_classes)["weighted_f1"]
+
+        alone = self.valid.own_logits + model.shift
+        in_context = model.logits(self.valid)
+        for weight in (1.0, 0.5):
+            z = weight * in_context + (1 - weight) * alone
+            gains = losses(alone) - losses(z)
+            significant = gains.mean() > SIGNIFICANT * gains.std() / np.sqrt(len(gains))
+            if significant and weighted_f1(z) > weighted_f1(alone):
+                return weight
+        return 0.0
 
 
 def train(
@@ -152,49 +168,62 @@ def train(
     epochs: int = 100,
     features: Any = None,
     valid_features: Any = None,
-    columns: Mapping[str, str] | None = None,
     split: str = "train",
     encoding: str | None = None,
-    **design: Any,
+    **options: Any,
 ) -> Model:
     """Learn a model from labelled dialogues. Its `report` has the validation scores.
 
-    valid: dialogues that choose the epoch, and nothing else; by default 15% of `data`.
+    valid: dialogues that choose the epoch and the weight of context; by default 15% of `data`.
     paper: the paper's network and loss, on a 100-wide SVD of the n-grams and on the vectors.
     epochs: the most passes; training stops after 10 without a better validation loss.
-    features, valid_features, columns, split, encoding: see `read`.
-    design: fields of `Design`, such as base="gru" or global_window=(10, 4, 2, 1).
+    features, valid_features, split, encoding, and text_column and its like: see `read`.
+    Further options are the fields of `Design`, such as base="gru" or global_window=(10, 4, 2, 1).
     """
     started = time.perf_counter()
-    check_int("emotion", "epochs", epochs)
-    for name in design:
-        check_choice("emotion", "an option of the network", name, [f.name for f in fields(Design)])
-    shape = replace((PAPER if paper else DEFAULT).design, **design)
-    reader = partial(read, columns=columns, encoding=encoding)
-    dialogues = reader(data, features=features, split=split)
+    check_int("emotion", "`epochs=`", epochs)
+    design = {f.name: options.pop(f.name) for f in fields(Design) if f.name in options}
+    Design(**design)  # refuses a mistake before any work is done
     if (valid is not None and features is not None) != (valid_features is not None):
-        raise NnliteError("--valid-features is needed with --valid and --features, and only then")
-    checks = None if valid is None else reader(valid, features=valid_features, split="test")
-    if checks is not None:
-        checks.require_labels(_classes(dialogues))
+        raise NnliteError(
+            "`valid_features=` is needed with `valid=` and `features=`, and only then"
+        )
+    dialogues = read(data, features=features, split=split, encoding=encoding, **options)
+    if valid is not None:
+        valid = read(valid, features=valid_features, split="test", encoding=encoding, **options)
+
     progress.say(f"scoring {len(dialogues):,} utterances without context")
-    ground = Groundwork(as_in_paper(data, dialogues) if paper else dialogues, checks, paper, seed)
-    model = ground.untrained(shape, seed, columns or {})
-    with keep_on_interrupt(lambda: model):
-        history = ground.fit(model, epochs, seed, progress.bars())
-        model.settings["training"]["epoch"] = history.best_epoch
-        scores = score(model, ground.valid, ground.valid_rows, ground.valid_own)
-    results = {"dialogues": len(dialogues.turns), "utterances": len(dialogues)}
-    results |= {"epochs": len(history.loss), "best_epoch": history.best_epoch}
-    seconds = time.perf_counter() - started
-    text = (
-        f"Trained on {len(dialogues):,} utterances in {len(dialogues.turns):,} dialogues in "
-        f"{seconds:.1f} s, and kept epoch {history.best_epoch} of {len(history.loss)}.\n"
-        f"On the {len(ground.valid):,} utterances that chose the epoch:\n\n{table(methods(scores))}"
-    )
-    model.report = Report(
-        results | {"classes": model.classes, "seconds": seconds, "validation": scores},
-        text,
-        {"training": partial(plots.training_curves, {"network": history})},
-    )
+    trainer = (paper_of("emotion").PaperTrainer if paper else Trainer)(dialogues, valid, seed)
+    model = trainer.untrained(seed, named_columns(options), **design)
+    with keep_on_interrupt(lambda: model, BEST_WEIGHTS):
+        history = trainer.fit(model, epochs, seed, progress.bars())
+        scores = score(model, trainer.valid, trainer.valid_classes)
+    model.report = _report(model, dialogues, history, scores, time.perf_counter() - started)
     return model
+
+
+def _report(
+    model: Model, data: Dialogues, history: History, scores: Mapping[str, Any], seconds: float
+) -> Report:
+    results = {
+        "dialogues": len(data.turns),
+        "utterances": len(data),
+        "unlabelled": data.label.count(""),
+        "epochs": len(history.loss),
+        "best_epoch": history.best_epoch,
+        "context": model.settings["context"],
+        "classes": model.classes,
+        "seconds": seconds,
+        "validation": scores,
+    }
+    lines = [
+        f"Trained on {len(data):,} utterances in {len(data.turns):,} dialogues in {seconds:.1f} s, "
+        f"and kept epoch {history.best_epoch} of {len(history.loss)}."
+    ]
+    if results["unlabelled"]:
+        lines.append(f"{results['unlabelled']:,} of them have no label, and serve only as context.")
+    if not model.settings["context"]:
+        lines.append("Context did not help in validation, so each utterance is labelled by itself.")
+    lines.append(f"On the {scores['utterances']:,} validation utterances:\n")
+    curves = partial(plots.training_curves, {"network": history})
+    return Report(results, "\n".join([*lines, beside_baselines(scores)]), {"training": curves})
