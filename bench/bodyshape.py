@@ -6,7 +6,8 @@ from timing import Rivals, agree
 
 import nnlite
 from nnlite.tasks import progress
-from nnlite.tasks.bodyshape import networks
+from nnlite.tasks.bodyshape.training import DENSE, DROPOUT, HIDDEN, network
+from nnlite.tasks.papers.bodyshape import RECIPE, fit_network
 
 INDICATORS, TYPES = 5, 3
 
@@ -14,9 +15,9 @@ INDICATORS, TYPES = 5, 3
 class Peer(torch.nn.Module):
     def __init__(self, weights, dropout):
         super().__init__()
-        self.add_module("0", torch.nn.LSTM(1, networks.HIDDEN, batch_first=True))
-        self.add_module("2", torch.nn.Linear(INDICATORS * networks.HIDDEN, networks.DENSE))
-        self.add_module("5", torch.nn.Linear(networks.DENSE, TYPES))
+        self.add_module("0", torch.nn.LSTM(1, HIDDEN, batch_first=True))
+        self.add_module("2", torch.nn.Linear(INDICATORS * HIDDEN, DENSE))
+        self.add_module("5", torch.nn.Linear(DENSE, TYPES))
         self.load_state_dict({name: torch.tensor(a) for name, a in weights.items()})
         self.layers, self.dropout = list(self.children()), dropout
 
@@ -42,7 +43,7 @@ def paper_recipe(people) -> Rivals:
     """100 epochs in batches of 10, on the `people` of the training part."""
     x = np.random.default_rng(0).random((people, INDICATORS), dtype=np.float32)
     types = x[:, :TYPES].argmax(axis=1)
-    net = networks.lstm_dense(INDICATORS, TYPES, 0)
+    net = network(INDICATORS, TYPES, 0)
     weights = net.state_dict()
     progress.verbose = False
 
@@ -51,8 +52,6 @@ def paper_recipe(people) -> Rivals:
     losses = nnlite.fit(plain, x[..., None], types, 30, people, progress=False).loss
     agree("losses", np.array(losses), Peer(weights, 0).fit(x, types, 30, people, 1e-3), 1e-3)
     return {
-        "nnlite": lambda: networks.fit_paper(
-            networks.lstm_dense(INDICATORS, TYPES, 0), x, types, 0
-        ),
-        "PyTorch": lambda: Peer(weights, networks.DROPOUT).fit(x, types, **networks.PAPER),
+        "nnlite": lambda: fit_network(network(INDICATORS, TYPES, 0), x, types, 0),
+        "PyTorch": lambda: Peer(weights, DROPOUT).fit(x, types, **RECIPE),
     }

@@ -8,8 +8,9 @@ from timing import Rivals, agree
 from torch_geometric.nn import RGCNConv
 
 import nnlite
-from nnlite.tasks.emotion import HRGCN, Dialogues
-from nnlite.tasks.emotion.training import DEFAULT, PAPER
+from nnlite.tasks.emotion import HRGCN, Dialogues, training
+from nnlite.tasks.emotion.network import Design
+from nnlite.tasks.papers import emotion as papers
 
 CLASSES = 7
 
@@ -40,7 +41,8 @@ def layer(inputs=200, outputs=100, relations=8, chains=8, length=50, reach=10) -
     )
     graph = nnlite.Graph(source, target, rng.integers(relations, size=len(source)), len(nodes))
     x, dy = (rng.standard_normal((len(nodes), n), np.float32) for n in (inputs, outputs))
-    peer = twin(rgcn := nnlite.RGCN(inputs, outputs, relations))
+    rgcn = nnlite.RGCN(inputs, outputs, relations)
+    peer = twin(rgcn)
     peer_x, peer_dy, peer_edges = (
         torch.tensor(x, requires_grad=True),
         torch.tensor(dy),
@@ -74,7 +76,7 @@ class PeerHRGCN(torch.nn.Module):
 
     def forward(self, x, present, sides, local_edges, global_edges):
         base, first, second, whole, hidden, last, *direct = self.parts
-        rows = self.dropout(x[:, CLASSES * self.corrects :])
+        rows = self.dropout(x[:, CLASSES:] if self.corrects else x)
         padded = rows.new_zeros(*present.shape, rows.shape[1])
         padded[present] = rows
         q = base(padded)[0][present]  # padding comes last, and packing it away is slower
@@ -90,32 +92,38 @@ class PeerHRGCN(torch.nn.Module):
 def epoch(paper, dialogues=1000) -> Rivals:
     """Random inputs in dialogues of MELD's size, 1 to 19 turns by three speakers, in batches of
     256 utterances. Both sides get their graphs ready made."""
-    rng, recipe = np.random.default_rng(0), PAPER if paper else DEFAULT
+    rng = np.random.default_rng(0)
+    recipe = papers.PaperTrainer if paper else training.Trainer
+    design = Design(**recipe.design)
     names = np.repeat(np.arange(dialogues), rng.integers(1, 20, dialogues))
     data = Dialogues(names, rng.integers(3, size=len(names)))
-    width = recipe.summary + (0 if paper else 2 * CLASSES)
+    width = papers.AXES if paper else training.AXES + 2 * CLASSES
     batches = [
-        (rng.standard_normal((len(rows), width), np.float32), rows % CLASSES, talk)
-        for rows, talk in recipe.design.batches(data, range(dialogues), 256)
+        (rng.standard_normal((len(rows), width), np.float32), rows % CLASSES, graphs)
+        for rows, graphs in design.batches(data, 256)
     ]
     peer_batches = [
         (
-            torch.tensor(labels), torch.tensor(x), torch.tensor(talk.present),
-            [torch.tensor(side) for side in talk.sides],
-            [edges(graph) for graph in talk.local_graphs], edges(talk.global_graph),
+            torch.tensor(labels),
+            torch.tensor(x),
+            torch.tensor(graphs.present),
+            [torch.tensor(side) for side in graphs.sides],
+            [edges(graph) for graph in graphs.local_graphs],
+            edges(graphs.global_graph),
         )
-        for x, labels, talk in batches
-    ]  # fmt: skip
+        for x, labels, graphs in batches
+    ]
 
     def rivals(design, steps):
-        peer = PeerHRGCN(net := HRGCN(width, CLASSES, not paper, **asdict(design)))
+        net = HRGCN(width, CLASSES, recipe.corrects, **asdict(design))
+        peer = PeerHRGCN(net)
         lr, decay = recipe.optimiser["lr"], recipe.optimiser.get("weight_decay", 0)
         adam = nnlite.Adam(net, lr, weight_decay=decay)
         peer_adam = torch.optim.AdamW(peer.parameters(), lr, weight_decay=decay, fused=True)
 
         def ours():
-            for x, labels, talk in batches[:steps]:
-                z, backward = net.forward(x, talk, rng=rng)
+            for x, labels, graphs in batches[:steps]:
+                z, backward = net.forward(x, graphs, rng=rng)
                 loss = nnlite.cross_entropy(z, labels)
                 backward(loss.gradient, False)
                 adam.step()
@@ -124,12 +132,13 @@ def epoch(paper, dialogues=1000) -> Rivals:
         def theirs():
             for labels, *inputs in peer_batches[:steps]:
                 peer_adam.zero_grad()
-                torch.nn.functional.cross_entropy(z := peer(*inputs), labels).backward()
+                z = peer(*inputs)
+                torch.nn.functional.cross_entropy(z, labels).backward()
                 peer_adam.step()
             return z.detach()
 
         return {"nnlite": ours, "PyTorch and PyG": theirs}
 
-    undropped = rivals(replace(recipe.design, dropout=0), 4)
+    undropped = rivals(replace(design, dropout=0), 4)
     agree("the logits after three steps", *(run() for run in undropped.values()), 1e-3)
-    return rivals(recipe.design, None)
+    return rivals(design, None)

@@ -22,13 +22,13 @@ def main() -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE.npy")
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     for role in ("dialogue", "speaker", "text"):
-        parser.add_argument(f"--{role}-column", dest=role, metavar="NAME")
+        parser.add_argument(f"--{role}-column", metavar="NAME")
     args = parser.parse_args()
     if not args.output.endswith(".npy"):
         parser.error("the output's name must end in .npy")
-    columns = {role: name for role in ("dialogue", "speaker", "text") if (name := vars(args)[role])}
+    columns = {name: value for name, value in vars(args).items() if name.endswith("_column")}
     try:
-        texts = emotion.read(args.table, columns=columns).text  # the rows that nnlite will read
+        texts = emotion.read(args.table, **columns).text  # the rows that nnlite will read
     except NnliteError as error:
         parser.error(str(error))
     if texts is None:

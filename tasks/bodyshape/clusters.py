@@ -5,16 +5,13 @@ Throughout, z is (people, indicators), standardised, and centres are (types, ind
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import math
 
 import numpy as np
 
 from nnlite.arrays import Array
 
 from ..metrics import confusion
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 SAMPLE = 3000  # people in the restarts and resamples; the final centres use everyone
 RESAMPLES = 20
@@ -30,7 +27,7 @@ def nearest(z: Array, centres: Array) -> Array:
     return distances(z, centres).argmin(axis=1)
 
 
-def _start(z: Array, k: int, rng: Generator) -> Array:
+def _start(z: Array, k: int, rng: np.random.Generator) -> Array:
     """k-means++: each further centre is a person drawn by squared distance from those so far."""
     chosen = [int(rng.integers(len(z)))]
     while len(chosen) < k:
@@ -46,7 +43,8 @@ def k_means(z: Array, k: int, restarts: int = 20) -> Array:
     """
     from scipy.cluster.vq import kmeans
 
-    rng, some = np.random.default_rng(k), z[:: -(-len(z) // SAMPLE)]
+    rng = np.random.default_rng(k)
+    some = z[:: math.ceil(len(z) / SAMPLE)]
     runs = (kmeans(some, _start(some, k, rng), check_finite=False)[0] for _ in range(restarts))
     best = min(runs, key=lambda centres: round(distances(some, centres).min(axis=1).mean(), 10))
     centres = kmeans(z, best, thresh=1e-10)[0]
@@ -70,12 +68,13 @@ def anova(z: Array, types: Array) -> tuple[Array, Array]:
     return f, fdtrc(k - 1, n - k, f)
 
 
-def stability(z: Array, centres: Array, rng: Generator) -> Array:
+def stability(z: Array, centres: Array, rng: np.random.Generator) -> Array:
     """How well each type comes back (types,), in 0..1, when k-means runs on resampled people.
 
     It is the mean Jaccard overlap of the type's members with the most similar new type's.
     """
-    k, types, overlaps = len(centres), nearest(z, centres), []
+    k, types = len(centres), nearest(z, centres)
+    overlaps = []
     for _ in range(RESAMPLES):
         again = k_means(z[rng.integers(len(z), size=min(len(z), SAMPLE))], k, restarts=3)
         both = confusion(types, nearest(z, again), k)

@@ -1,6 +1,4 @@
-"""A table of people: opening it, and telling measurements from ids, codes and text."""
-
-from __future__ import annotations
+"""A table of people: its numbers in one unit a column, and which columns are measurements."""
 
 import re
 from collections import Counter
@@ -16,13 +14,16 @@ from nnlite.files import PathLike
 from ..files.numerals import readings
 from ..files.tables import NOT_AVAILABLE, Table, as_table, class_name
 from ..files.text import key
+from ..files.units import factor
 
 #: A file, a Table, or columns by name: a dict of sequences, or a data frame.
 Data = PathLike | Table | Any
 
-MAX_PEOPLE, MAX_COLUMNS = 200_000, 1000
+MAX_PEOPLE = 200_000
+MAX_COLUMNS = 1000
+ALIKE = 1.5  # typical values within this factor are in one unit; 1 kg is 2.2 lb
 MARKS = {None: None, "point": ".", "comma": ","}
-MISSING = re.compile(rf"{NOT_AVAILABLE.pattern}|none|missing|[-–—.?]*|-999+([.,]0*)?", re.I)
+MISSING = re.compile(rf"{NOT_AVAILABLE.pattern}|missing|[-–—.?]*|-999+([.,]0*)?", re.I)
 ID = re.compile(
     r"(.* )?(id|no|nr|num|number)\.?|id .*|#|index|row|subject|unnamed.*|.*[编編序学學][号號]|"
 )
@@ -34,24 +35,30 @@ CODE = re.compile(
 
 
 class People:
-    """The rows of a table, with each column read as numbers when it is first needed."""
+    """The rows of a table. Unless `every_row` is wanted, totals and means at its end are left out,
+    and their lines are in `summary_lines`."""
 
-    def __init__(self, data: Data, encoding: str | None = None, decimal: str | None = None) -> None:
-        check_choice("bodyshape", "decimal", decimal, MARKS)
-        self.table = table = as_table(data, encoding)
+    def __init__(
+        self,
+        data: Data,
+        encoding: str | None = None,
+        decimal: str | None = None,
+        every_row: bool = False,
+    ) -> None:
+        check_choice("bodyshape", "`decimal=`", decimal, MARKS)
+        table = as_table(data, encoding)
         self.path, self.mark = table.path, MARKS[decimal]
         if not table.rows:
-            raise NnliteError(
-                f"{self.path}: it has a header and no rows; add a row for each person"
-            )
+            raise NnliteError(f"{self.path}: it has a header and no rows; add one for each person")
         if len(table.rows) > MAX_PEOPLE or len(table.columns) > MAX_COLUMNS:
             raise NnliteError(
                 f"{self.path}: a table may hold {MAX_PEOPLE:,} people and {MAX_COLUMNS:,} columns; "
                 "split it"
             )
-        if 2 * sum(bool(readings(name)) for name in table.columns) > len(table.columns):
+        if len(list(filter(readings, table.columns))) > len(table.columns) / 2:
             raise NnliteError(f"{self.path}: it starts with numbers; add a row of column names")
-        self._id = [i for i, name in enumerate(table.columns) if NAME.fullmatch(_words(name))]
+        self.table = table if every_row else table.without_summaries()
+        self.summary_lines = table.lines[len(self) :]
         self._numbers: dict[str, Array] = {}
 
     def __len__(self) -> int:
@@ -62,69 +69,73 @@ class People:
         return self.table.columns[self.table.index(name)]
 
     def numbers(self, name: str) -> Array:
-        """A column (people,), with NaN for text and for missing values, -999 among them."""
+        """A column (people,) as written, with NaN for text and for missing values such as -999."""
         if name not in self._numbers:
             values = np.array(self.table.numbers(name, self.mark))
             self._numbers[name] = np.where(np.isin(values, (-999, -9999, -99999)), np.nan, values)
         return self._numbers[name]
 
-    def labels(self, name: str) -> tuple[Array, list[str]]:
-        """Each person's class number (people,), -1 if missing, and the classes in natural order.
+    def converted(self, name: str, unit: str = "") -> tuple[Array, str]:
+        """A column (people,) in one unit, and that unit: `unit`, or else its commonest, or "".
 
-        Spellings that differ only in letter case are one class, named by the commonest.
+        A value is NaN if its unit cannot be converted. Numbers without a unit have that of the
+        cells of their size, or else `unit`.
         """
-        cells = list(map(class_name, self.table.column(name)))
-        spelt = {label_key(cell): cell for cell, _ in Counter(cells).most_common()[::-1]}
-        order = sorted(
-            (
-                k
-                for k, cell in spelt.items()
-                if cell.lower() == "none" or not MISSING.fullmatch(cell)
-            ),
-            key=lambda text: re.sub(r"\d+", lambda digits: digits[0].zfill(9), text),
-        )
-        number = {k: i for i, k in enumerate(order)}
-        return np.array([number.get(label_key(c), -1) for c in cells]), [spelt[k] for k in order]
+        values = self.numbers(name).copy()
+        units = np.array(self.table.units(name))
+        counts = Counter(units[~np.isnan(values)].tolist())
+        medians = {each: abs(np.nanmedian(values[units == each])) for each in counts}
+        written = sorted(filter(None, counts), key=lambda each: (-counts[each], each))
+        if not written:
+            return values, unit
+        if "" in counts:
+            alike = [u for u in written if medians[u] / ALIKE <= medians[""] <= medians[u] * ALIKE]
+            if not (alike or unit):
+                raise NnliteError(
+                    f"{self.path}, line {self.table.lines[np.argmax(units == written[0])]}: {name} "
+                    f"is in {written[0]}, but its numbers without a unit are of another size; "
+                    "write their unit in the header, in brackets"
+                )
+            units = np.where(units == "", [*alike, unit][0], units)
+        unit = unit or written[0]
+        for each in written:
+            values[units == each] *= factor(each, unit) or np.nan
+        return values, unit
 
-    def identify(self, row: int) -> dict[str, Any]:
-        """Where to find a person: the line, and the cell of the first id or name column if any."""
-        place: dict[str, Any] = {"line": self.table.lines[row]}
-        return place | {"id": self.table.rows[row][self._id[0]]} if self._id else place
+    def labels(self, name: str) -> list[str]:
+        """A column of types, in which a missing one is empty."""
+        return ["" if MISSING.fullmatch(c) else class_name(c) for c in self.table.column(name)]
+
+    def ids(self) -> list[str] | None:
+        """The cells of the first column of ids or names, if there is one."""
+        for i, name in enumerate(self.table.columns):
+            if NAME.fullmatch(_words(name)):
+                return [row[i] for row in self.table.rows]
+        return None
 
     def why_no_measurement(self, name: str) -> str | None:
         """Why a column should be left out, or None if it looks like a measurement."""
         if ID.fullmatch(_words(name)):
             return "an id"
-        filled = sum(not MISSING.fullmatch(cell) for cell in self.table.column(name))
-        values = self.numbers(name)
-        values = values[~np.isnan(values)]
-        distinct, whole = np.unique(values), bool((values % 1 == 0).all())
-        if 2 * len(values) < filled:
-            return "text"
+        values = self.numbers(name)[~np.isnan(self.numbers(name))]
         if len(values) < 0.8 * len(self):
-            return "over a fifth of it is missing"
+            filled = [cell for cell in self.table.column(name) if not MISSING.fullmatch(cell)]
+            return "text" if len(values) < len(filled) / 2 else "over a fifth of it is missing"
+        distinct = np.unique(values)
         if len(distinct) == 1:
             return "constant"
+        whole = (values % 1 == 0).all()
         if whole and len(distinct) == len(values):
-            counted = np.median(np.diff(distinct)) == 1
-            if (
-                counted
-                or name.lower().endswith("id")
-                or (len(values) > 99 and min(np.diff(values)) > 0)
-            ):
+            consecutive = np.median(np.diff(distinct)) == 1
+            rising = len(values) >= 100 and (np.diff(values) > 0).all()
+            if consecutive or rising or name.lower().endswith("id"):
                 return "an id"
         few = len(distinct) == 2 or (distinct[0] in (0, 1) and len(distinct) <= 12)
-        return (
-            "a code, not a body measurement"
-            if CODE.fullmatch(_words(name)) or (whole and few)
-            else None
-        )
-
-
-def label_key(label: str) -> str:
-    """A type's name as it is compared. A+ and A- stay apart."""
-    return " ".join(label.casefold().split())
+        if CODE.fullmatch(_words(name)) or (whole and few):
+            return "a code, not a body measurement"
+        return None
 
 
 def _words(name: str) -> str:
+    """SubjectId as "subject id"."""
     return key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))

@@ -1,7 +1,5 @@
 """Scoring a model against the user's types, or against its own centres."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np
@@ -9,43 +7,39 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from .. import metrics, plots
+from .. import plots
+from ..classes import class_numbers
 from ..files.tables import class_name
+from ..metrics import classification, classification_text, headline
 from ..report import Report
-from .clusters import nearest
-from .data import Data, People, label_key
+from .data import Data, People
 from .model import Model
 from .summary import screened_text
 
 
-def nearest_centre(model: Model, x: Array) -> Array:
-    """The type (people,) whose centre is nearest to each row of x (people, indicators)."""
-    return nearest(x / model.arrays["std"], model.arrays["centres"] / model.arrays["std"])
+def baseline_types(model: Model, x: Array, truth: Array, own_types: bool) -> dict[str, Array]:
+    """The types (people,) by the nearest centre, and by always naming the commonest in `truth`."""
+    return {
+        "nearest centre" if own_types else "nearest centre (ceiling)": model.nearest_centre(x),
+        "commonest type": np.full(len(x), np.bincount(truth).argmax()),
+    }
 
 
 def score(model: Model, x: Array, truth: Array, own_types: bool) -> Report:
-    """The model's scores on indicators x, beside the nearest centre and the commonest type."""
-    scores, *others = (
-        metrics.classification(truth, predicted, model.names)
-        for predicted in (
-            model.probabilities(x).argmax(axis=1),
-            nearest_centre(model, x),
-            np.full(len(x), np.bincount(truth).argmax()),
-        )
-    )
-    centre = "nearest centre" if own_types else "nearest centre (ceiling)"
-    baselines = dict(zip((centre, "commonest type"), others, strict=True))
-    text = metrics.classification_text(scores, baselines)
+    """The model's scores on indicators x (people, indicators), beside the baselines'."""
+    scores = classification(truth, model.probabilities(x).argmax(axis=1), model.classes)
+    baselines = {
+        name: headline(classification(truth, types, model.classes))
+        for name, types in baseline_types(model, x, truth, own_types).items()
+    }
+    text = classification_text(scores, baselines)
     if not own_types:
         text += (
             "\n\nA person's true type is by definition that of the nearest centre, so accuracy "
             "says how well the network copies that rule, not how well garments fit."
         )
-    return Report(
-        scores | {"baselines": {name: metrics.headline(s) for name, s in baselines.items()}},
-        text,
-        {"confusion": partial(plots.confusion_matrix, scores["confusion"], model.names)},
-    )
+    figure = partial(plots.confusion_matrix, scores["confusion"], model.classes)
+    return Report(scores | {"baselines": baselines}, text, {"confusion": figure})
 
 
 def evaluate(
@@ -61,36 +55,33 @@ def evaluate(
     The true types are in `label_column`, by default the one that the model was trained on. For a
     model that found its own types they are those of the nearest centres.
     """
+    Model.check(model)
     people = People(data, encoding, decimal)
-    measured, rows, x = model.measure(people)
-    truth = nearest_centre(model, x)
-    if column := label_column or model.settings.get("label_column"):
-        numbers, names = people.labels(column)
-        known = {label_key(class_name(name)): i for i, name in enumerate(model.names)}
-        for i, name in enumerate(names):
-            if label_key(name) not in known:
+    measured = model.measure(people)
+    x = measured.matrix(model.indicators)
+    column = label_column or model.settings.get("label_column")
+    if column:
+        labels = people.labels(column)
+        truth = class_numbers(labels, [class_name(name) for name in model.classes])
+        for row in np.flatnonzero(truth < 0):
+            if labels[row]:
                 raise NnliteError(
-                    f"{people.path}, line {people.table.lines[np.argmax(numbers == i)]}: the model "
-                    f"has no type {name!r}; use one of {', '.join(model.names)}"
+                    f"{people.path}, line {people.table.lines[row]}: the model has no type "
+                    f"{labels[row]!r}; use one of {', '.join(model.classes)}"
                 )
-        for row in np.flatnonzero(numbers < 0):
-            measured.note(row, column, "is missing")
-        truth = np.array([*(known[label_key(name)] for name in names), -1])[numbers[rows]]
-        x, truth = x[truth >= 0], truth[truth >= 0]
-    screened = [
-        people.identify(row) | {"left_out": True, "reason": measured.reason(row)}
-        for row in sorted(measured.faults)
+        measured.note(truth < 0, f"{column} is missing")
+    else:
+        truth = model.nearest_centre(x)
+    usable = ~np.isnan(x).any(axis=1) & (truth >= 0)
+    if not usable.any():
+        first = f"line {people.table.lines[0]}, {measured.reason(0)}"
+        raise NnliteError(f"{people.path}: no row can be scored; on {first}")
+    scores = score(model, x[usable], truth[usable], own_types=bool(column))
+    screened = measured.screened(usable)
+    text = [
+        f"{usable.sum()} of {len(people)} people scored.",
+        scores.text,
+        *screened_text(screened),
     ]
-    if not len(x):
-        raise NnliteError(
-            f"{people.path}: no row can be scored; on line {screened[0]['line']}, "
-            f"{screened[0]['reason']}"
-        )
-    result = score(model, x, truth, bool(column))
-    return Report(
-        result | {"people": len(x), "screened": screened},
-        "\n\n".join(
-            [f"{len(x)} of {len(people)} people scored.", result.text, *screened_text(screened)]
-        ),
-        result.figures,
-    )
+    results = scores | {"people": usable.sum(), "screened": screened}
+    return Report(results, "\n\n".join(text), scores.figures)

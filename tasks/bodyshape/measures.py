@@ -1,39 +1,37 @@
 """Measures: columns, their differences and ratios, and the screening of their values."""
 
-from __future__ import annotations
-
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import SupportsInt
+from typing import Any
 
 import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
+from .. import progress
 from ..files.text import key
+from ..files.units import UNITS, factor
 from .data import MISSING, People
 
 #: Derived measures in the order of their making: name -> ("-" or "/", first, second).
 Formulas = Mapping[str, Sequence[str]]
-#: The lowest and highest plausible value of each measure.
-Limits = Mapping[str, Sequence[float]]
 
 GROSS = 7  # robust standard deviations; 4,194 women of the ANSUR surveys reach 6.2
+#: For a normal law: the deviation over the median one, and the middle 90%'s width in deviations.
+SD_PER_MEDIAN_DEVIATION, SD_IN_MIDDLE_90 = 1.4826, 3.29
+FAULTS_SHOWN = 3
 
 
 def needed(names: Iterable[str], formulas: Formulas) -> list[str]:
     """The measures `names` and all that they are made from, each after its parts."""
-    found: dict[str, None] = {}
-
-    def visit(name: str) -> None:
-        if name not in found:
-            for part in formulas.get(name, ())[1:]:
-                visit(part)
-            found[name] = None
-
+    found = []
     for name in names:
-        visit(name)
-    return list(found)
+        if name in formulas:
+            found += needed(formulas[name][1:], formulas)
+        found.append(name)
+    return list(dict.fromkeys(found))
 
 
 def plausible(values: Array) -> list[float]:
@@ -44,15 +42,15 @@ def plausible(values: Array) -> list[float]:
     values = values[np.isfinite(values)]
     if not len(values):
         return [0.0, 0.0]
-    middle = float(np.median(values))
-    spread = 1.4826 * float(np.median(np.abs(values - middle)))
+    middle = np.median(values)
+    spread = SD_PER_MEDIAN_DEVIATION * np.median(np.abs(values - middle))
     low, high = -np.inf, np.inf
     if spread < 0.2 * middle:  # a size: several times the median is another unit, however common
-        factor = 2.2 if spread < 0.12 * middle else 6
-        low, high = middle / factor, middle * factor
+        times = 2.2 if spread < 0.12 * middle else 6
+        low, high = middle / times, middle * times
     sizes = np.sort(values[(values >= low) & (values <= high)])
-    tail = -(-len(sizes) // 20) if len(sizes) > 2 else 0
-    spread = max(spread, (sizes[-1 - tail] - sizes[tail]) / 3.29) or sizes.std()
+    tail = math.ceil(len(sizes) / 20) if len(sizes) > 2 else 0
+    spread = max(spread, (sizes[-1 - tail] - sizes[tail]) / SD_IN_MIDDLE_90) or sizes.std()
     if sizes[0] > middle / 4 > 0:  # so that a tenth of the size is refused even in a varied measure
         low = max(low, sizes[0] / 2.5)
     return [float(max(low, middle - GROSS * spread)), float(min(high, middle + GROSS * spread))]
@@ -61,47 +59,75 @@ def plausible(values: Array) -> list[float]:
 class Measured:
     """The measures `names` of all people. A value that is missing or outside its limits is NaN.
 
-    `values` maps each measure, and each of its parts, to an array (people,). `faults` maps a
-    row's index to its reasons, by measure. Without `limits` they are found from the values.
+    `values` maps each measure, and each of its parts, to an array (people,). Their `units` and
+    `limits` are a model's, or else are found from the table. `faults` maps a row's index to what
+    is wrong with it, in words that quote none of a person's data.
     """
 
     def __init__(
-        self, people: People, names: Iterable[str], formulas: Formulas, limits: Limits | None = None
+        self,
+        people: People,
+        names: Iterable[str],
+        formulas: Formulas,
+        units: Mapping[str, str] | None = None,
+        limits: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
-        self.values: dict[str, Array] = {}
+        self.people = people
+        self.training = limits is None
+        self.units = defaultdict(str, units or {})
         self.limits = dict(limits or {})
-        self.faults: dict[int, dict[str, str]] = {}
+        self.values: dict[str, Array] = {}
+        self.faults: dict[int, list[str]] = defaultdict(list)
         for name in needed(names, formulas):
-            if name in formulas:
-                sign, first, second = formulas[name]
-                a, b = self.values[first], self.values[second]
-                with np.errstate(all="ignore"):
-                    values = a - b if sign == "-" else a / b
-                for row in np.flatnonzero(~np.isfinite(values) & ~np.isnan(a + b)):
-                    self.note(row, name, f"cannot be computed, since {second} is 0")
-            else:
-                values, cells = people.numbers(name), people.table.column(name)
-                for row in np.flatnonzero(np.isnan(values)):
-                    missing = MISSING.fullmatch(cells[row])
-                    self.note(
-                        row, name, "is missing" if missing else f"is no number: {cells[row][:30]!r}"
-                    )
-            if limits is None:
+            values = self._derive(name, *formulas[name]) if name in formulas else self._read(name)
+            if self.training:
                 self.limits[name] = plausible(values)
             low, high = self.limits[name]
-            inside = (values >= low) & (values <= high)
-            for row in np.flatnonzero(np.isfinite(values) & ~inside):
-                kind = "the training range" if limits else "the others: an outlier"
+            accepted = f"{low:.4g} to {high:.4g} {self.units[name]}".strip()
+            for side, outside in (("below", values < low), ("above", values > high)):
                 self.note(
-                    row, name,
-                    f"is {values[row]:g}, far outside {kind} (accepted: {low:.4g} to {high:.4g}); "
-                    "check the value and its unit",
-                )  # fmt: skip
-            self.values[name] = np.where(inside, values, np.nan)
+                    outside, f"{name} is {side} the accepted {accepted}; check it and its unit"
+                )
+                values[outside] = np.nan
+            self.values[name] = values
 
-    def note(self, row: SupportsInt, name: str, fault: str) -> None:
-        """Record a fault of one row's measure."""
-        self.faults.setdefault(int(row), {})[name] = f"{name} {fault}"
+    def _read(self, name: str) -> Array:
+        table, path = self.people.table, self.people.path
+        values, unit = self.people.converted(name, self.units[name])
+        if unit in UNITS and not (self.training or self.units[name]):
+            progress.warn(
+                f"{path}: the model's {name} had no written unit; it is taken to be {unit}"
+            )
+        self.units[name] = unit
+        cells, as_written = table.column(name), self.people.numbers(name)
+        for row in np.flatnonzero(np.isnan(values)).tolist():
+            if MISSING.fullmatch(cells[row]):
+                fault = f"{name} is missing"
+            elif np.isnan(as_written[row]):
+                fault = f"{name} is no number"
+            else:
+                fault = f"{name} is in a unit that cannot be converted to {unit!r}"
+                if self.training:
+                    raise NnliteError(f"{path}, line {table.lines[row]}: {fault}; use one unit")
+            self.faults[row].append(fault)
+        return values
+
+    def _derive(self, name: str, sign: str, first: str, second: str) -> Array:
+        a, b = self.values[first], self.values[second]
+        if sign == "/":
+            self.note(b == 0, f"{name} cannot be computed, since {second} is 0")
+            return a / np.where(b == 0, np.nan, b)
+        unit, other = self.units[first], self.units[second]
+        scale = factor(other, unit) if unit in UNITS and other in UNITS else 1
+        if scale is None:
+            raise NnliteError(f"{self.people.path}: {name} takes {other} from {unit}; check it")
+        self.units[name] = unit
+        return a - scale * b
+
+    def note(self, faulty: Array, fault: str) -> None:
+        """Record a fault of the people for whom `faulty` (people,) is true."""
+        for row in np.flatnonzero(faulty).tolist():
+            self.faults[row].append(fault)
 
     def matrix(self, names: Iterable[str]) -> Array:
         """Measures side by side: (people, names)."""
@@ -109,8 +135,17 @@ class Measured:
 
     def reason(self, row: int) -> str | None:
         """What is wrong with a row, in one line; None if nothing is."""
-        faults = list(self.faults.get(row, {}).values())
-        return ". ".join(faults[:3]) + f". And {len(faults) - 3} more" * (len(faults) > 3) or None
+        faults = self.faults.get(row, [])
+        if len(faults) > FAULTS_SHOWN:
+            faults = [*faults[:FAULTS_SHOWN], f"And {len(faults) - FAULTS_SHOWN} more"]
+        return ". ".join(faults) or None
+
+    def screened(self, usable: Array) -> list[dict[str, Any]]:
+        """Each row with a fault: its line, whether it is left out as not `usable`, and why."""
+        lines = self.people.table.lines
+        rows = [(lines[row], not usable[row], self.reason(row)) for row in sorted(self.faults)]
+        rows += [(line, True, "it sums up other rows") for line in self.people.summary_lines]
+        return [{"line": line, "left_out": out, "reason": why} for line, out, why in rows]
 
 
 class Catalogue:
@@ -145,18 +180,20 @@ class Catalogue:
 
     def find(self, name: str) -> str:
         """A measure's name as it was first spelt."""
-        derived = (known for known in self.formulas if key(known) == key(name))
-        return next(derived, None) or self.people.name(name)
+        derived = {key(known): known for known in self.formulas}
+        return derived.get(key(name)) or self.people.name(name)
 
-    def shape(self, name: str) -> str:
+    def relative(self, name: str) -> str:
         """The measure that stands for `name`: with `relative_to`, its ratio to that column."""
         name = self.find(name)
         if name == self.size:
             raise NnliteError(
                 f"{self.people.path}: {name} relative to itself is always 1; choose another measure"
             )
-        if self.size is None or self.formulas.get(name, "-")[0] == "/":
+        is_ratio = name in self.formulas and self.formulas[name][0] == "/"
+        if self.size is None or is_ratio:
             return name
-        if (relative := f"{name} / {self.size}") not in self.formulas:
+        relative = f"{name} / {self.size}"
+        if relative not in self.formulas:
             self._define(relative, "/", name, self.size)
         return relative

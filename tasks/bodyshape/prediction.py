@@ -2,44 +2,91 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
+from .. import plots, progress
+from ..files.finding import Inputs
 from ..files.tables import Table, find_tables, read_table
 from ..parallel import each_file
+from ..report import Predictions, Row
 from .model import Model
+from .writing import with_types, write_table
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from matplotlib.figure import Figure
 
-def typed(
-    model: Model, encoding: str | None, decimal: str | None, path: Path
-) -> tuple[Table, list[dict[str, Any]]]:
-    """A file's table, and a record for each of its rows."""
+Typed = tuple[Table, Sequence[Row]]
+
+
+class Types(Predictions):
+    """A record for each row of the tables. `plot()` draws how many people each type has."""
+
+    def __init__(self, classes: Sequence[str], files: Sequence[Typed]) -> None:
+        self.classes, self.files = classes, files
+        self.columns = ["line", "label", "probability", "reason"]
+        if any("id" in records[0] for _, records in files):
+            self.columns.insert(1, "id")
+        if len(files) > 1:
+            self.columns.insert(0, "file")
+
+    def records(self) -> Iterator[Row]:
+        for _, records in self.files:
+            yield from records
+
+    def save(self, path: PathLike, kind: str | None = None) -> None:
+        """Write the user's own rows with their types, as CSV, TSV or xlsx; or the JSON records."""
+        if kind == "json" or Path(path).suffix.lower() == ".json" or not self.files:
+            super().save(path, kind)
+        else:
+            write_table(path, with_types([table for table, _ in self.files], list(self)))
+
+    def plot(self) -> Figure:
+        counts = Counter(record["label"] for record in self)
+        fig, (ax,) = plots.figure(size=(6, 3.8))
+        names = [plots.literal(name) for name in self.classes]
+        ax.bar_label(ax.bar(names, [counts[name] for name in self.classes]))
+        ax.set(xlabel="type", ylabel="people")
+        ax.locator_params(axis="y", integer=True)
+        return fig
+
+
+def _type_file(model: Model, encoding: str | None, decimal: str | None, path: Path) -> Typed:
     table = read_table(path, encoding)
     return table, [{"file": str(path), **each} for each in model.predict(table, decimal=decimal)]
 
 
 def predict(
     model: Model,
-    inputs: PathLike | Iterable[PathLike],
+    inputs: Inputs,
     *,
     encoding: str | None = None,
     decimal: str | None = None,
     failures: list[NnliteError] | None = None,
     executor: Executor | None = None,
-) -> Iterator[dict[str, Any]]:
+) -> Types:
     """`Model.predict`'s records, with `file`, for each row of tables or folders of them, in order.
 
-    Given a list of `failures`, an unreadable file's error goes there and the others go on.
-    `executor` is any `concurrent.futures.Executor`; by default, local threads.
+    failures: given a list, an unreadable file's error goes there and the others go on.
+    executor: any `concurrent.futures.Executor`; by default, local threads.
     """
-    work = partial(typed, model, encoding, decimal)
-    for _, (_, records) in each_file(work, find_tables(inputs), failures, executor):
-        yield from records
+    Model.check(model)
+    work = partial(_type_file, model, encoding, decimal)
+    files = []
+    for path, (table, records) in each_file(work, find_tables(inputs), failures, executor):
+        files.append((table, records))
+        untyped = [record for record in records if record["reason"]]
+        if untyped:
+            progress.warn(
+                f"{path}: {len(untyped)} of {len(records)} rows got no type; on line "
+                f"{untyped[0]['line']}, {untyped[0]['reason']}"
+            )
+    return Types(model.classes, files)

@@ -1,9 +1,7 @@
 """Clustering the variables (the paper's R-type clustering), and each group's typical indicator."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,19 +20,6 @@ class Groups(NamedTuple):
     def typical(self, members: Sequence[str]) -> str:
         """The member with the largest mean r^2 (the paper's equation 1); on a tie, the first."""
         return max(members, key=lambda name: round(self.score[name], 10))
-
-    def rows(self, indicators: Collection[str]) -> list[dict[str, Any]]:
-        """The paper's Table 2."""
-        return [
-            {
-                "group": n,
-                "measure": name,
-                "mean_r2": self.score[name],
-                "indicator": name in indicators,
-            }
-            for n, members in enumerate(self.members, 1)
-            for name in members
-        ]
 
 
 def correlations(x: Array) -> Array:
@@ -60,7 +45,5 @@ def group_variables(x: Array, names: Sequence[str], groups: int) -> Groups:
     others = (group[:, None] == group) & ~np.eye(len(names), dtype=bool)
     with np.errstate(invalid="ignore"):
         score = (r**2 * others).sum(axis=1) / others.sum(axis=1)
-    members = [
-        [names[i] for i in np.flatnonzero(group == g).tolist()] for g in dict.fromkeys(group)
-    ]
+    members = [np.array(names)[group == number].tolist() for number in dict.fromkeys(group)]
     return Groups(list(names), members, dict(zip(names, score.tolist(), strict=True)), tree)

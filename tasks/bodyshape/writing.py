@@ -1,7 +1,5 @@
 """Writing a table as CSV, TSV or xlsx, and the user's own rows with their types added."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Sequence
@@ -21,25 +19,31 @@ from ..report import Row
 
 def with_types(tables: Sequence[Table], records: Sequence[Row]) -> Table:
     """The tables' rows, one table after another, each with its type, probability and reason."""
-    first, rows = tables[0], list(tables[0].rows)
+    first = tables[0]
+    rows = list(first.rows)
     for table in tables[1:]:
-        if sorted(map(key, table.columns)) != sorted(map(key, first.columns)):
+        if sorted(map(key, _headings(table))) != sorted(map(key, _headings(first))):
             raise NnliteError(
                 f"{table.path}: its columns differ from those of {first.path}, so they cannot go "
                 "into one table; predict each file by itself"
             )
         rows += map(list, zip(*map(table.column, first.columns), strict=True))
-    columns = list(first.columns)
+    columns = _headings(first)
     for name in ("type", "probability", "reason"):
         while name in map(key, columns):
             name = f"predicted {name}"
         columns.append(name)
     mark = first.decimal or ("," if first.delimiter == ";" else ".")
-    rows = [
-        [*row, r["label"] or "", str(r["probability"] or "").replace(".", mark), r["reason"] or ""]
-        for row, r in zip(rows, records, strict=True)
-    ]
+    for i, record in enumerate(records):
+        probability = str(record["probability"] or "").replace(".", mark)
+        rows[i] = [*rows[i], record["label"] or "", probability, record["reason"] or ""]
     return replace(first, columns=columns, rows=rows)
+
+
+def _headings(table: Table) -> list[str]:
+    """The columns' names, with any units that stood in a row of their own."""
+    units = table.header_units
+    return [f"{name} ({units[name]})" if name in units else name for name in table.columns]
 
 
 def write_table(path: PathLike, table: Table) -> None:
@@ -49,9 +53,10 @@ def write_table(path: PathLike, table: Table) -> None:
         return _write_sheet(path, table)
     if suffix in (".xls", ".xlsm", ".ods"):
         raise NnliteError(f"{path}: this kind of spreadsheet cannot be written; use .xlsx or .csv")
-    own = "," if (suffix, table.delimiter) == (".csv", "\t") else table.delimiter
-    rows = [table.columns, *table.rows]
-    text = "".join(csv_line(row, "\t" if suffix == ".tsv" else own) + "\n" for row in rows)
+    delimiter = "\t" if suffix == ".tsv" else table.delimiter
+    if suffix == ".csv" and delimiter == "\t":
+        delimiter = ","
+    text = "".join(csv_line(row, delimiter) + "\n" for row in [table.columns, *table.rows])
     with open_output(path) as file:  # Excel needs the byte-order mark
         file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
@@ -68,8 +73,10 @@ def _write_sheet(path: PathLike, table: Table) -> None:
     number = re.compile(rf"-?(0|[1-9]\d{{0,10}})([{mark}]\d+)?")  # 007 and long ids stay text
 
     def typed(text: str) -> Any:
-        if not text or number.fullmatch(text):
-            return float(text.replace(mark, ".")) if text else None
+        if not text:
+            return None
+        if number.fullmatch(text):
+            return float(text.replace(mark, "."))
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
         cell.data_type = "s"  # never a formula
         return cell
@@ -83,5 +90,6 @@ def _write_sheet(path: PathLike, table: Table) -> None:
             with suppress(OSError, ValueError, StopIteration):
                 sheet.close()
             raise
-        book.save(packed := io.BytesIO())
+        packed = io.BytesIO()
+        book.save(packed)
         file.write(packed.getbuffer())

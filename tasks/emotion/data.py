@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -115,7 +116,7 @@ def _from_table(table: Table, named: Mapping[str, str], remembered: Mapping[str,
             )
 
     turns = rows_of_each(normalize("NFKC", name) for name in cells["dialogue"])
-    times = np.array([number(cell) for cell in cells.get("turn", [""] * len(table.rows))], float)
+    times = np.array(list(map(cache(number), cells.get("turn", [""] * len(table.rows)))), float)
     numbered = ~np.isnan(times)
     if numbered.all():
         turns = [part for rows in turns for part in _in_time_order(rows, times)]

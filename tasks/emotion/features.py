@@ -61,7 +61,8 @@ def learn(data: Dialogues) -> tuple[dict[str, Any], dict[str, Array]]:
         raise NnliteError(f"{data.source}: there is no text to learn from; add it, or `features=`")
     mean, scale = standardiser(vectors)
     scale *= VECTOR_LENGTH / max(len(scale), 1) ** 0.5
-    settings = {"mask_digits": True, "known_words": vocabulary.share_known(texts)}
+    known, words = np.sum([(0, 1), *map(vocabulary.known_words, texts)], axis=0)
+    settings = {"mask_digits": True, "known_words": float(known / words)}
     arrays = {"hashes": vocabulary.hashes, "idf": vocabulary.idf}
     return settings, arrays | {"vector_mean": mean, "vector_scale": scale}
 

@@ -9,9 +9,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from hashlib import blake2b
-from itertools import chain, groupby
-from typing import Any
+from hashlib import blake2s
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,13 +18,46 @@ from nnlite.arrays import Array
 
 MAX_TERMS = 100_000
 CHUNK = 2000  # texts at a time, which bounds the scratch memory
-CACHED = 2**15  # the hashes of this many recent words and n-grams are remembered
+CACHED = 2**14  # the hashes of this many recent words are remembered
 #: The kinds of n-gram: of words, of a word's characters, and of shapes such as "a , A !".
 WORDS, CHARACTERS, SHAPES = KINDS = range(3)
 #: A row's part of each kind is scaled to this length, or the many characters would drown the rest.
 LENGTHS = np.array([1.0, 0.7, 0.6])
+#: A hash's remainder on division by 3 is its kind, so both of these are multiples of 3.
+MULTIPLIER, MODULUS = 3 * 314_159_257, 3 * (2**57 - 13)
 UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
-DIGITS = re.compile(r"\d+")
+
+
+def hashed(kind: int, item: str) -> int:
+    """The number that stands for a word, a part of one, or a shape."""
+    digest = blake2s(item.encode("utf-8", "surrogatepass")).digest()
+    return int.from_bytes(digest[:7]) * len(KINDS) + kind
+
+
+def followed_by(run: int, item: int) -> int:
+    """The hash of a run of items and one more, from theirs. It is of the last item's kind."""
+    return (run * MULTIPLIER + item) % MODULUS
+
+
+class Token(NamedTuple):
+    """A word or a mark, with the hashes of its n-grams."""
+
+    shape: str  #: a mark is itself; a word is A if it is shouted, and otherwise a
+    is_word: bool  #: or an emoji; not a number, nor punctuation
+    whole: int  #: the hash of the text in lower case
+    parts: list[int]  #: those of every three to five characters, with the spaces around it
+
+
+@lru_cache(CACHED)
+def _token(written: str) -> Token:
+    text = written.casefold()
+    shape = "A" if len(written) > 1 and written.isupper() else "a"
+    if len(written) == 1 and not written.isalnum():
+        shape = written
+    padded = f" {text} "
+    parts = [padded[i : i + n] for n in (3, 4, 5) for i in range(len(padded) - n + 1)]
+    is_word = unicodedata.category(written[0])[0] not in "NP"
+    return Token(shape, is_word, hashed(WORDS, text), [hashed(CHARACTERS, p) for p in parts])
 
 
 @cache
@@ -39,58 +71,49 @@ def _spaced(character: str) -> str:
     return character
 
 
-def tokenise(text: str, mask_digits: bool = True) -> list[str]:
-    """The words and marks of a text."""
+@lru_cache(CACHED)
+def _tokens_between_spaces(text: str, mask_digits: bool) -> list[Token]:
     text = unicodedata.normalize("NFKC", text)
     if mask_digits:
-        text = DIGITS.sub("0", text)
-    return "".join(map(_spaced, text)).split()
+        text = re.sub(r"\d+", "0", text)
+    return [_token(written) for written in "".join(map(_spaced, text)).split()]
 
 
-@lru_cache(CACHED)
-def hashed(kind: int, ngram: str) -> int:
-    """The number that stands for an n-gram. Its remainder on division by 3 is the kind."""
-    digest = blake2b(ngram.encode(errors="surrogatepass"), digest_size=7).digest()
-    return int.from_bytes(digest) * len(KINDS) + kind
+def tokenise(text: str, mask_digits: bool = True) -> list[Token]:
+    """The words and marks of a text."""
+    return [token for part in text.split() for token in _tokens_between_spaces(part, mask_digits)]
 
 
-def _runs(kind: int, items: Sequence[str]) -> list[int]:
+@cache
+def _start_and_end(kind: int) -> tuple[int, int]:
+    return hashed(kind, "<s>"), hashed(kind, "</s>")
+
+
+def _runs(kind: int, hashes: list[int]) -> list[int]:
     """Every run of one to three items; the start and the end count as items."""
-    padded = ["<s>", *items, "</s>"]
-    runs = [" ".join(padded[i : i + n]) for n in (2, 3) for i in range(len(padded) - n + 1)]
-    return [hashed(kind, run) for run in (*items, *runs)]
+    start, end = _start_and_end(kind)
+    padded = [start, *hashes, end]
+    pairs = list(map(followed_by, padded, padded[1:]))
+    return [*hashes, *pairs, *map(followed_by, pairs, padded[2:])]
 
 
 @lru_cache(CACHED)
-def _character_terms(word: str) -> list[int]:
-    """Every run of three to five characters; the spaces around the word count."""
-    word = f" {word} "
-    runs = [word[i : i + n] for n in (3, 4, 5) for i in range(len(word) - n + 1)]
-    return [hashed(CHARACTERS, run) for run in runs]
-
-
-def _shape(token: str) -> str:
-    """A mark stays itself; a word is A if it is shouted and otherwise a."""
-    if len(token) == 1 and not token.isalnum():
-        return token
-    return "A" if len(token) > 1 and token.isupper() else "a"
-
-
-def terms(tokens: Sequence[str]) -> list[int]:
-    """The hashed n-grams of one utterance, with repeats."""
-    words = [token.casefold() for token in tokens]
-    shapes = []
-    for shape, run in groupby(map(_shape, tokens)):
-        shapes += [shape] if shape.isalpha() else list(run)
-    length = str(len(words).bit_length())  # 1, 2 to 3, 4 to 7, ... words
+def _shape_terms(shapes: tuple[str, ...], length: int) -> list[int]:
     ending = "".join(shapes[-1:])
-    return [
-        *_runs(WORDS, words),
-        *chain.from_iterable(map(_character_terms, words)),
-        *_runs(SHAPES, shapes),
-        hashed(SHAPES, length),
-        hashed(SHAPES, length + ending),
-    ]
+    runs = _runs(SHAPES, [hashed(SHAPES, shape) for shape in shapes])
+    return [*runs, hashed(SHAPES, f"{length}"), hashed(SHAPES, f"{length}{ending}")]
+
+
+def terms(tokens: Sequence[Token]) -> list[int]:
+    """The hashed n-grams of one utterance, with repeats."""
+    found = _runs(WORDS, [token.whole for token in tokens])
+    shapes: list[str] = []
+    for token in tokens:
+        found += token.parts
+        if not (token.shape.isalpha() and shapes[-1:] == [token.shape]):  # a run of words is one
+            shapes.append(token.shape)
+    length = len(tokens).bit_length()  # 1, 2 to 3, 4 to 7, ... tokens
+    return found + _shape_terms(tuple(shapes), length)
 
 
 class Vocabulary:
@@ -102,7 +125,7 @@ class Vocabulary:
         self.columns = dict(zip(hashes.tolist(), range(len(idf)), strict=True))
 
     @classmethod
-    def learn(cls, texts: Sequence[Sequence[str]]) -> "Vocabulary":
+    def learn(cls, texts: Sequence[Sequence[Token]]) -> "Vocabulary":
         """The commonest terms that occur in two or more of the tokenised texts."""
         counts: Counter[int] = Counter()
         for tokens in texts:
@@ -113,7 +136,7 @@ class Vocabulary:
         idf[hashes % len(KINDS) == SHAPES] = 1  # the common shapes are the telling ones
         return cls(hashes, idf.astype(np.float32))
 
-    def tf_idf(self, texts: Sequence[Sequence[str]]) -> Any:
+    def tf_idf(self, texts: Sequence[Sequence[Token]]) -> Any:
         """A sparse matrix (texts, terms) of (1 + ln count) * idf, normalised by kind."""
         from scipy.sparse import csr_array, vstack
 
@@ -135,25 +158,18 @@ class Vocabulary:
             chunks.append(x)
         return vstack(chunks, "csr")
 
-    def share_known(self, texts: Sequence[Sequence[str]]) -> float:
-        """The share of the tokenised texts' words that are in the vocabulary."""
-        known = [hashed(WORDS, word) in self.columns for each in texts for word in _words(each)]
-        return sum(known) / max(len(known), 1)
+    def known_words(self, tokens: Sequence[Token]) -> tuple[int, int]:
+        """How many of a text's different words are in the vocabulary, and how many it has."""
+        words = {token.whole for token in tokens if token.is_word}
+        return len(words & self.columns.keys()), len(words)
 
-    def is_foreign(self, tokens: Sequence[str], usual_share: float) -> bool:
-        """Whether no part of any word is known, or far fewer words than the `usual_share`.
-
-        The first catches another script, and the second another language in the same one.
-        """
-        words = _words(tokens)
-        known = [word for word in words if hashed(WORDS, word) in self.columns]
-        if len(known) + 1 < usual_share * len(words) / 2:
+    def is_foreign(self, tokens: Sequence[Token], usual_share: float) -> bool:
+        """Whether a text has far fewer known words than the `usual_share`, as in another language,
+        or not even a known part of one, as in another script."""
+        known, count = self.known_words(tokens)
+        if known + 1 < usual_share * count / 2:
             return True
-        parts = chain.from_iterable(map(_character_terms, words))
-        return not known and self.columns.keys().isdisjoint(parts)
-
-
-def _words(tokens: Sequence[str]) -> set[str]:
-    """The different words and emoji; the numbers and punctuation only if there is nothing else."""
-    words = [token for token in tokens if unicodedata.category(token[0])[0] not in "NP"]
-    return {word.casefold() for word in words or tokens}
+        if known:
+            return False
+        words = [token for token in tokens if token.is_word] or tokens
+        return all(self.columns.keys().isdisjoint(token.parts) for token in words)

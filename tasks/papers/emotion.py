@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DESIGN = Design(hidden=100, local_width=100, global_width=100, head_width=64, dropout=0.3)
+OPTIMISER = {"lr": 1e-3, "norm_penalty": 0.02}
 AXES = 100  # of the n-grams, in place of the paper's learnt text features
 TEST_SHARE = 0.2
 #: Table 4, as changes to the design.
@@ -61,7 +62,7 @@ class PaperTrainer(Trainer):
 
     corrects = False
     design = asdict(DESIGN)
-    optimiser: Row = {"lr": 1e-3, "norm_penalty": 0.02}
+    optimiser = OPTIMISER
 
     def __init__(self, data: Dialogues, valid: Dialogues | None, seed: int) -> None:
         if is_pickle(data.source):  # the paper reads its vectors, and not its transcripts

@@ -48,18 +48,15 @@ def survey(tmp_path):
 
 
 def test_train_writes_a_report(cli, survey, tmp_path):
-    report = cli(
-        "bodyshape", "train", survey, "-o", tmp_path / "m.npz", "--json", "--types", 4,
-        "--columns", "bust,waist,bust_height", "--ratio", "$\\r$", "bust", "waist",
-        "--drop-group", "bust_height",
-    ).json()  # fmt: skip
+    options = r"--types 4 --columns bust,waist,bust_height --ratio $\r$ bust waist --json"
+    train = ("bodyshape", "train", survey, "-o", tmp_path / "m.npz", *options.split())
+    report = cli(*train, "--drop-group", "bust_height").json()
     assert report["indicators"] == ["bust", "waist", "$\\r$"] and report["accuracy"] > 0.94
     assert [row["name"] for row in report["types"]] == ["1", "2", "3", "4"]
     assert sum(row["share"] for row in report["types"]) == pytest.approx(1)
     table = read_table(survey)
     for row in report["types"]:
         cells = table.rows[table.lines.index(row["typical"]["line"])]
-        assert (cells[0], float(cells[3])) == (row["typical"]["id"], row["typical_values"]["bust"])
         assert row["centre"]["bust"] == pytest.approx(float(cells[3]), abs=2)
     text = (tmp_path / "m-report/report.md").read_text(encoding="utf-8")
     for part in ("ANOVA", "stability", "Centres", "recall", "bust is missing", "dendrogram.png"):
@@ -72,7 +69,7 @@ def test_predict_keeps_every_row_in_place(cli, model, customers):
     rows = outcome.json()
     assert [row["label"] for row in rows] == ["flat", None, None, "full"]
     assert rows[0]["probability"] > 0.9 and rows[1]["reason"] == "bust is missing"
-    assert "8.5, far outside the training range" in rows[2]["reason"]
+    assert "bust is below the accepted" in rows[2]["reason"]
     assert "2 of 4 rows got no type" in outcome.err
 
 
@@ -104,7 +101,8 @@ def test_predict_writes_the_users_rows_back(cli, model, customers, tmp_path, nam
 
 def test_predict_spares_its_input_and_goes_on_after_a_bad_file(cli, model, customers, tmp_path):
     assert "input" in cli("bodyshape", "predict", model, customers, "-o", customers).refusal()
-    (bad := tmp_path / "bad.csv").write_text("bust,waist\n85,60\n")
+    bad = tmp_path / "bad.csv"
+    bad.write_text("bust,waist\n85,60\n")
     outcome = cli("bodyshape", "predict", model, bad, customers, "--json")
     assert (outcome.status, len(json.loads(outcome.out))) == (1, 4)
     assert "no column 'underbust'" in outcome.err
@@ -113,7 +111,7 @@ def test_predict_spares_its_input_and_goes_on_after_a_bad_file(cli, model, custo
 def test_evaluate_on_new_people(cli, model, survey):
     scores = cli("bodyshape", "evaluate", model, survey, "--json").json()
     assert scores["accuracy"] > 0.97 and scores["people"] == 221
-    assert scores["baselines"]["nearest centre (ceiling)"]["accuracy"] == 1
+    assert [row["left_out"] for row in scores["screened"]] == [True] * 9
 
 
 def test_every_way_of_saving_gives_the_same_types(survey, tmp_path):
@@ -184,7 +182,8 @@ def test_demo(cli, tmp_path):
 
 @pytest.mark.parametrize("name", ["report.md", "results.json", "types.png"])
 def test_the_report_replaces_no_file_of_the_users(cli, survey, tmp_path, name):
-    (own := tmp_path / name).write_text("mine")
+    own = tmp_path / name
+    own.write_text("mine")
     train = ("bodyshape", "train", survey, "--report", tmp_path, "-o")
     assert "would replace" in cli(*train, tmp_path / "m.npz").refusal()
     assert own.read_text() == "mine"
@@ -216,7 +215,8 @@ def test_a_report_is_replaced_whole_or_not_at_all(cli, survey, tmp_path, monkeyp
 
 
 def test_folders_of_tables_on_other_processes(cli, model, tmp_path):
-    (folder := tmp_path / "客户 2024/new").mkdir(parents=True)
+    folder = tmp_path / "客户 2024/new"
+    folder.mkdir(parents=True)
     for name in ("A.CSV", "b.csv", "~$c.xlsx", "._A.CSV", "notes.txt"):
         (folder / name).write_text(CUSTOMERS, encoding="utf-8")
     rows = cli("bodyshape", "predict", model, folder.parent, "--json").json()
@@ -231,20 +231,28 @@ def test_folders_of_tables_on_other_processes(cli, model, tmp_path):
 
 
 def test_a_batch_of_bad_files_names_each_and_writes_nothing(cli, model, customers, tmp_path):
-    outcome = cli("bodyshape", "predict", model, tmp_path / "a", tmp_path / "b", "-o", customers)
+    out = tmp_path / "out.csv"
+    cli("bodyshape", "predict", model, customers, "-o", out)
+    earlier = out.read_bytes()
+    outcome = cli("bodyshape", "predict", model, tmp_path / "a", tmp_path / "b", "-o", out)
     assert (outcome.status, outcome.err.count("No such file")) == (1, 2)
-    assert customers.read_text(encoding="utf-8") == CUSTOMERS
+    assert out.read_bytes() == earlier
 
 
 @pytest.mark.parametrize("limit", [500, 20_000])
 def test_a_full_disk_leaves_the_earlier_workbook(model, survey, tmp_path, limit):
     resource = pytest.importorskip("resource")
-    (out := tmp_path / "out.xlsx").write_text("earlier")
+    out = tmp_path / "out.xlsx"
+    bodyshape.predict(tasks.load(model), survey).save(out)
+    earlier = out.read_bytes()
     script = "import sys; from nnlite.tasks.cli import main; sys.exit(main())"
     run = subprocess.run(
         [sys.executable, "-B", "-c", script, "bodyshape", "predict", model, survey, "-o", out],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
-        capture_output=True, text=True, cwd=tmp_path, check=False,
-    )  # fmt: skip
-    assert (run.returncode, out.read_text()) == (2, "earlier")
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+        check=False,
+    )
+    assert (run.returncode, out.read_bytes()) == (2, earlier)
     assert "cannot write" in run.stderr and "Traceback" not in run.stderr

@@ -9,12 +9,13 @@ from scipy import stats
 import nnlite
 from nnlite import NnliteError, tasks
 from nnlite.tasks import bodyshape
-from nnlite.tasks.bodyshape import clusters, networks, training, variables
+from nnlite.tasks.bodyshape import clusters, training, variables
 from nnlite.tasks.bodyshape.data import People
 from nnlite.tasks.bodyshape.study import Choices, Study
 from nnlite.tasks.bodyshape.synthetic import CHOICES
 from nnlite.tasks.files.tables import read_table
 from nnlite.tasks.model import Interrupted
+from nnlite.tasks.papers.bodyshape import pnn
 
 
 def study(data, **choices):
@@ -92,7 +93,8 @@ def test_missing_values_and_outliers_are_listed_with_reasons():
         *range(1, 7),
         *range(11, 31),
     ]
-    assert reasons[3] == "thigh is missing" and "560" in reasons[4] and "'tall'" in reasons[6]
+    assert reasons[3] == "thigh is missing" and "thigh is above" in reasons[4]
+    assert reasons[6] == "thigh is no number"
     assert reasons[41] == "inseam is missing" and 40 in found.rows
 
 
@@ -116,20 +118,20 @@ def test_the_papers_steps_on_synthetic_people():
 def test_test_people_do_not_reach_the_network():
     found = study(legs() | {"fit": np.arange(120) % 2}, label_column="fit")
     learn, test = training.split(found.types, 0)
-    before = training.fit(found, learn, False, 0)[0].net.state_dict()
+    before = training.fit(found, learn, 0)[0].net.state_dict()
     found.types[test] = 0
-    np.testing.assert_equal(training.fit(found, learn, False, 0)[0].net.state_dict(), before)
+    np.testing.assert_equal(training.fit(found, learn, 0)[0].net.state_dict(), before)
 
 
 def test_own_types_are_learnt_in_any_letter_case():
     def labelled(seed):
         data = legs(300, seed)
         kinds = np.where(data["thigh"] - data["calf"] > 20, "Tapered", "Straight")
-        return data | {"leg": [kinds[0].upper(), "", *kinds[2:]]}
+        return data | {"leg": [kinds[0].upper(), "", f"{kinds[2]}.", *kinds[3:]]}
 
     model = bodyshape.train(labelled(0), label_column="Leg")
     scores = bodyshape.evaluate(model, labelled(1))
-    assert model.names == ["Straight", "Tapered"] and scores["people"] == 299
+    assert model.classes == ["Straight", "Tapered"] and scores["people"] == 299
     assert scores["accuracy"] > 0.95 > 0.6 > scores["baselines"]["commonest type"]["accuracy"]
     with pytest.raises(NnliteError, match="no type 'round'"):
         bodyshape.evaluate(model, legs(3) | {"leg": ["round"] * 3})
@@ -137,14 +139,10 @@ def test_own_types_are_learnt_in_any_letter_case():
 
 def test_the_papers_recipe_and_a_saved_model(tmp_path):
     model = bodyshape.train(legs(), paper=True)
-    assert [layer.name for layer in model.net.layers] == [
-        "LSTM",
-        "Flatten",
-        "Linear",
-        "ReLU",
-        "Dropout",
-        "Linear",
-    ]
+    layers = " ".join(layer.name for layer in model.net.layers)
+    assert layers == "LSTM Flatten Linear ReLU Dropout Linear"
+    scaled = model.scaled(np.column_stack(list(legs().values())))
+    assert (scaled == 0).any(axis=0).all() and (scaled == 1).any(axis=0).all()  # min-max
     assert (
         model.settings["training"].items() >= {"epochs": 100, "batch_size": 10, "lr": 1e-3}.items()
     )
@@ -163,17 +161,13 @@ def test_ctrl_c_keeps_a_usable_model(monkeypatch):
     monkeypatch.setattr(nnlite.Adam, "step", stop)
     with pytest.raises(Interrupted) as stopped:
         bodyshape.train(legs())
-    assert stopped.value.model.predict(legs(1))[0]["label"] in stopped.value.model.names
+    assert stopped.value.model.predict(legs(1))[0]["label"] in stopped.value.model.classes
 
 
 def test_pnn_follows_its_neighbours():
     x = np.random.default_rng(0).random((200, 2))
     types = (np.abs(x[:, 0] - 0.5) > 0.25).astype(int)
-    assert networks.pnn(x, types, np.array([[0.05, 0.5], [0.5, 0.5], [9, 0.5]])).tolist() == [
-        1,
-        0,
-        1,
-    ]
+    assert pnn(x, types, np.array([[0.05, 0.5], [0.5, 0.5], [9, 0.5]])).tolist() == [1, 0, 1]
 
 
 def test_reproduce_is_the_same_in_another_process():

@@ -28,7 +28,8 @@ def model(tmp_path_factory):
 
 @pytest.mark.parametrize("recipe", [[], ["--paper", "--base", "gru", "--local-window", "3,0,1,0"]])
 def test_train_evaluate_predict(cli, tmp_path, recipe):
-    DATA.save(table := tmp_path / "talks.csv")
+    table = tmp_path / "talks.csv"
+    DATA.save(table)
     path = tmp_path / "m.npz"
     made = cli(
         "emotion", "train", table, "--valid", table, "-o", path, "--epochs", 3, "--json", *recipe
@@ -67,7 +68,8 @@ def test_named_columns_are_remembered_and_vectors_used(cli, tmp_path):
         write(tmp_path / "a.csv", rows, "talk;speaker;text;label;mood"),
         tmp_path / "m.npz",
     )
-    np.save(vectors := tmp_path / "v.npy", np.c_[mood * 1e4, np.zeros(len(mood))])
+    vectors = tmp_path / "v.npy"
+    np.save(vectors, np.c_[mood * 1e4, np.zeros(len(mood))])
     train = ("emotion", "train", table, "-o", path, "--features", vectors, "--epochs", 2)
     assert "--dialogue-column" in cli(*train).refusal()
     assert cli(*train, "--dialogue-column", "talk", "--label-column", "mood").status == 0
@@ -85,13 +87,28 @@ def test_named_columns_are_remembered_and_vectors_used(cli, tmp_path):
 
 def test_empty_text_and_users_text(cli, tmp_path, model):
     table = write(
-        tmp_path / "a.csv", [("$x^", "=1+1"), ("B", ""), ("C", "$\\bad$")], "speaker;text"
+        tmp_path / "a.csv", [("$x^", "=1+1 great"), ("B", ""), ("C", "$\\awful$")], "speaker;text"
     )
     records = cli("emotion", "predict", model, table, "--json", "--plot", tmp_path / "p.png").json()
     assert [record["label"] is None for record in records] == [False, True, False]
     assert records[1]["reason"]
     assert (tmp_path / "p.png").stat().st_size
     assert "'=1+1" in cli("emotion", "predict", model, table, "--csv").out
+
+
+@pytest.mark.parametrize("row", [("A", "-"), ("average", "1"), ("Max", "3"), ("B", "(laughs)")])
+def test_no_row_is_taken_for_filler_or_a_total(cli, tmp_path, model, row):
+    for rows in ([row, ("A", "Hi"), ("B", "2")], [("A", "Hi"), ("B", "2"), row]):
+        table = write(tmp_path / "a.csv", rows, "speaker;text")
+        records = cli("emotion", "predict", model, table, "--json").json()
+        assert [(record["speaker"], record["text"]) for record in records] == rows
+
+
+def test_messages_name_parameters_in_python():
+    with pytest.raises(NnliteError, match="`dialogue_column=NAME`"):
+        emotion.train({"talk": [1, 2], "text": ["Hi", "Yes"]})
+    with pytest.raises(NnliteError, match=r"'text_column'.*got 'txt_column'"):
+        emotion.train(DATA, txt_column="line")
 
 
 def test_one_bad_file_does_not_stop_the_others(cli, tmp_path, model):
@@ -145,7 +162,7 @@ def feature_pickle(path, meld=False, protocol=2):
 @pytest.mark.parametrize("meld", [False, True])
 def test_feature_pickles(tmp_path, meld, protocol):
     data = emotion.read(feature_pickle(tmp_path / "f.pkl", meld, protocol), split="test")
-    assert data.vectors[1].tolist() == [0, 0, 1, 2, 3] + [2, 3] * (not meld)
+    assert data.vectors[1].tolist() == ([0, 0, 1, 2, 3] if meld else [0, 0, 1, 2, 3, 2, 3])
     assert data.label[:2] == (["surprise", "fear"] if meld else ["sad", "neutral"])
     assert data.speaker[:3] == list("012" if meld else "MFM")
     assert len(data.turns) == 3
@@ -190,7 +207,8 @@ def test_unnumbered_turns_among_rows_in_order_keep_their_place():
 
 
 def test_folders_of_tables_on_other_processes(cli, tmp_path, model):
-    (folder := tmp_path / "对话 2024").mkdir()
+    folder = tmp_path / "对话 2024"
+    folder.mkdir()
     for name in ("A.CSV", "b.tsv", ".DS_Store", "notes.txt"):
         write(folder / name)
     rows = cli("emotion", "predict", model, folder, "--json").json()
