@@ -13,6 +13,8 @@ PACKAGES = {
     "nnlite.dsp.kernels": "dsp/kernels/dsp.pxi",
 }
 INCLUDE = ["nnlite/kernels", "dsp/kernels"]
+RUNTIME = "nnlite/runtime"
+NOT_IN_THE_WHEEL = ("nnl_float.h", "nnl_arm_dsp.h", "nnl_helium.h", "nnl_thumb1.h")
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
 
@@ -20,24 +22,41 @@ INSTRUCTION_SETS = {"baseline": []}
 if PLATFORM.endswith("x86_64") and not MSVC:
     INSTRUCTION_SETS["avx2"] = ["-mavx2", "-mfma"]
     INSTRUCTION_SETS["avx512"] = ["-mavx512f", "-mavx512dq", "-mfma"]
+INTEGER_FLAGS = {"avx512": ["-mavx512bw", "-mavx512vnni", "-DNNL_AVX512"]}
 FLAGS = [] if MSVC else ["-O3", "-g0", "-fno-math-errno", "-fno-strict-aliasing", "-fno-wrapv"]
 
 
+def stub(package: str, source: str, name: str) -> str:
+    """A source for one variant, because cythonize merges the flags of those that share one."""
+    path = Path("build", "stubs", package.replace(".", "_"), f"{name}.pyx")
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'include "{Path(source).name}"\n')
+    return path.as_posix()
+
+
 def variant(package: str, source: str, isa: str, precision: str) -> Extension:
-    # A stub of its own, because cythonize merges the flags of extensions that share a source.
     name = f"_{isa}_{precision}"
-    stub = Path("build", "stubs", package.replace(".", "_"), f"{name}.pyx")
-    if not stub.exists():
-        stub.parent.mkdir(parents=True, exist_ok=True)
-        stub.write_text(f'include "{Path(source).name}"\n')
     macros = [("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")]
     return Extension(
         f"{package}.{name}",
-        [stub.as_posix()],
+        [stub(package, source, name)],
         include_dirs=[*INCLUDE, numpy.get_include()],
         define_macros=macros + [("NNLITE_F64", "1")] * (precision == "float64"),
         extra_compile_args=FLAGS + INSTRUCTION_SETS[isa],
         depends=[path.as_posix() for path in Path(INCLUDE[0]).glob("*.h")],
+    )
+
+
+def integer_variant(isa: str) -> Extension:
+    """The exported integer runtime, for nnlite.quantize."""
+    headers = [path for path in Path(RUNTIME).glob("*.h") if path.name not in NOT_IN_THE_WHEEL]
+    return Extension(
+        f"nnlite.kernels._{isa}_int8",
+        [stub("nnlite.kernels", "integer.pxi", f"_{isa}_int8")],
+        include_dirs=[RUNTIME],
+        extra_compile_args=FLAGS + INSTRUCTION_SETS[isa] + INTEGER_FLAGS.get(isa, []),
+        depends=[path.as_posix() for path in headers],
     )
 
 
@@ -50,6 +69,7 @@ extensions += [
     for isa in INSTRUCTION_SETS
     for precision in ("float32", "float64")
 ]
+extensions += [integer_variant(isa) for isa in INSTRUCTION_SETS]
 directives = {"language_level": 3, "cdivision": True, "binding": False, "auto_pickle": False}
 setup(
     ext_modules=cythonize(

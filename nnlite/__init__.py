@@ -12,6 +12,7 @@ from .losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from .modelfile import load
 from .pointwise import Dropout, ReLU, Sigmoid, Softmax, Standardize, Tanh
 from .pooling import FrequencyPool, MaxPool1d, TimePool
+from .quantization import Quantized, quantize
 from .recurrent import GRU, LSTM
 from .sequential import Flatten, LastStep, Sequential
 from .threads import get_num_threads, set_num_threads
@@ -40,6 +41,7 @@ __all__ = [
     "Loss",
     "MaxPool1d",
     "NnliteError",
+    "Quantized",
     "ReLU",
     "Sequential",
     "Sigmoid",
@@ -56,6 +58,7 @@ __all__ = [
     "gradcheck",
     "load",
     "pad",
+    "quantize",
     "set_num_threads",
     "squared_error",
     "trace",

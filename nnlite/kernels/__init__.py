@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import check_choice
-from ._cpu import instruction_sets
+from ._cpu import has_vnni, instruction_sets
 
 if TYPE_CHECKING:
     from .engine import Engine
+    from .integer import Integer
 
 AVAILABLE = [isa for isa in instruction_sets() if find_spec(f"{__name__}._{isa}_float32")]
 _isa = ""
@@ -44,6 +45,13 @@ def variant(package: str, dtype: np.dtype[Any]) -> Any:
 def engine(dtype: np.dtype[Any]) -> Engine:
     """The engine's kernels in this precision."""
     module: Engine = variant(__name__, dtype)
+    return module
+
+
+def integer() -> Integer:
+    """The compiled integer runtime. Every variant of it gives the same bits."""
+    isa = "avx2" if _isa == "avx512" and not has_vnni() else _isa
+    module: Any = import_module(f"{__name__}._{isa}_int8")
     return module
 
 

@@ -5,15 +5,22 @@ cdef extern from *:
     #if defined(__GNUC__) && defined(__x86_64__)
     #define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
     #define HAS_AVX512 (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+    #define HAS_VNNI (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni"))
     #else
     #define HAS_AVX2 0
     #define HAS_AVX512 0
+    #define HAS_VNNI 0
     #endif
     """
-    bint HAS_AVX2, HAS_AVX512
+    bint HAS_AVX2, HAS_AVX512, HAS_VNNI
 
 
 def instruction_sets():
     if not HAS_AVX2:
         return ["baseline"]
     return ["baseline", "avx2", "avx512"] if HAS_AVX512 else ["baseline", "avx2"]
+
+
+def has_vnni():
+    """Whether it has the integer products that the integer runtime's avx512 variant needs."""
+    return HAS_VNNI

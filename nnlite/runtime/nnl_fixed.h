@@ -1,0 +1,94 @@
+/* Numbers without floats. A vector is 32-bit integers that share an exponent: the real values are
+ * values[i] * 2^exponent. "Q15" means an exponent of -15, so that 32768 stands for 1.
+ *
+ * >> of a negative number must round down, as it does in every current compiler. The functions on
+ * vectors may use NNL_LANES values of room after the vector's end. */
+#ifndef NNL_FIXED_H
+#define NNL_FIXED_H
+
+#include "nnl_primitives.h"
+
+#define NNL_POWER(bits) (INT32_C(1) << (bits))
+#define NNL_VALUE_BITS 30 /* results stay within 2^30, so that two of them can be added */
+
+/* How many bits a number needs: 0 for 0, 1 for 1, and 8 for 255. */
+static inline int nnl_bit_length(uint32_t v) {
+#if defined(__GNUC__) && (defined(__ARM_FEATURE_CLZ) || defined(__x86_64__))
+    return v == 0 ? 0 : 32 - __builtin_clz(v);
+#else
+    int length = 0, half;
+    for (half = 16; half > 0; half /= 2) {
+        if (v >> half != 0) {
+            v >>= half;
+            length += half;
+        }
+    }
+    return length + (int)v;
+#endif
+}
+
+/* C leaves shifts of 32 bits or more undefined. A shift of 31 gives what they should. */
+NNL_INLINE int nnl_limit_shift(int bits) { return bits < 31 ? bits : 31; }
+
+/* v * factor / 2^15, rounded down, for a factor from 0 to 2^15. It needs no 64-bit product. */
+#define NNL_SCALE(v, factor) (((v) >> 15) * (factor) + ((((v) & 0x7FFF) * (factor)) >> 15))
+
+NNL_INLINE int32_t nnl_scale(int32_t v, int32_t factor) { return NNL_SCALE(v, factor); }
+
+/* The nearest value from -2^bits to 2^bits - 1. */
+NNL_INLINE nnl_lanes nnl_saturate(nnl_lanes v, int bits) {
+    const nnl_lanes capped = nnl_lanes_min(v, nnl_lanes_of(NNL_POWER(bits) - 1));
+    return nnl_lanes_max(capped, nnl_lanes_of(-NNL_POWER(bits)));
+}
+
+/* v * 2^bits, rounded down, and held within 2^30. `bits` may be negative. */
+static inline int32_t nnl_shift(int32_t v, int bits) {
+    const int32_t limit = NNL_POWER(NNL_VALUE_BITS);
+    if (bits < 0) return v >> nnl_limit_shift(-bits);
+    if (bits > NNL_VALUE_BITS) bits = NNL_VALUE_BITS;
+    if (v >= limit >> bits) return limit;
+    if (v <= -(limit >> bits)) return -limit;
+    return v * NNL_POWER(bits);
+}
+
+/* Gives a vector the exponent -fraction_bits, holding values within 2^30. It needs no room. */
+static inline void nnl_to_fixed(int32_t *values, int n, int exponent, int fraction_bits) {
+    int i;
+    for (i = 0; i < n; i++) values[i] = nnl_shift(values[i], exponent + fraction_bits);
+}
+
+/* n rounded up to whole blocks, which are also whole lanes. */
+NNL_INLINE int nnl_padded(int n) { return (n + NNL_BLOCK_ROWS - 1) & -NNL_BLOCK_ROWS; }
+
+/* `to` may overlap `from` if it starts earlier. */
+static inline void nnl_copy(int32_t *to, const int32_t *from, int n) {
+    int i;
+    for (i = 0; i < n; i += NNL_LANES) nnl_store(to + i, nnl_load(from + i));
+}
+
+/* The least b such that all values lie from -2^b to 2^b - 1. */
+static inline int nnl_peak_bits(int32_t *values, int n) {
+    nnl_lanes bits = nnl_lanes_of(0);
+    int i;
+    nnl_store(values + n, bits); /* the lanes beyond the end must not count */
+    for (i = 0; i < n; i += NNL_LANES) {
+        const nnl_lanes v = nnl_load(values + i);
+        bits |= v ^ (v >> 31); /* a negative number's bits are inverted */
+    }
+    return nnl_bit_length((uint32_t)nnl_largest_lane(bits));
+}
+
+/* Shifts a vector so that its largest value has NNL_VALUE_BITS bits. Returns its new exponent. */
+static inline int nnl_normalize(int32_t *values, int n, int exponent) {
+    const int shift = NNL_VALUE_BITS - nnl_peak_bits(values, n);
+    int i;
+    if (shift < 0) {
+        nnl_to_fixed(values, n, 0, shift);
+    } else {
+        const int32_t factor = NNL_POWER(shift);
+        for (i = 0; i < n; i += NNL_LANES) nnl_store(values + i, nnl_load(values + i) * factor);
+    }
+    return exponent - shift;
+}
+
+#endif

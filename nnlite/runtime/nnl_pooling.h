@@ -1,0 +1,123 @@
+/* Pools, and the history of frames that a convolution sees, in integers. Part of nnl_integer.h. */
+#ifndef NNL_POOLING_H
+#define NNL_POOLING_H
+
+/* An exponent is kept in memory with this added, so that zeroed memory holds the least one. */
+#define NNL_EXPONENT_BIAS (2 * NNL_EXPONENT_LIMIT)
+
+/* Put before a pool whose input may have few bits, so that its means keep their fractions. */
+static inline int nnl_run_normalize(const nnl_operation *op, const nnl_buffers *buffers,
+                                    int *exponent) {
+    *exponent = nnl_normalize(buffers->work, op->count * op->width, *exponent);
+    return 1;
+}
+
+/* (count, width) to each column's maximum. */
+static inline int nnl_run_maximum(const nnl_operation *op, const nnl_buffers *buffers,
+                                  int *exponent) {
+    int32_t *x = buffers->work;
+    int row, j;
+    (void)exponent;
+    for (j = 0; j < op->width; j += NNL_LANES) {
+        nnl_lanes largest = nnl_load(x + j);
+        for (row = 1; row < op->count; row++) {
+            largest = nnl_lanes_max(largest, nnl_load(x + row * op->width + j));
+        }
+        nnl_store(x + j, largest);
+    }
+    return 1;
+}
+
+/* (count, width) to each column's mean, then each column's maximum. */
+static inline int nnl_run_pool(const nnl_operation *op, const nnl_buffers *buffers, int *exponent) {
+    const int width = op->width, size = op->count * width;
+    const int shift = nnl_bit_length((uint32_t)op->count); /* so that the sums cannot overflow */
+    const int32_t share = (int32_t)((UINT32_C(1) << (shift + 14)) / (uint32_t)op->count);
+    int32_t *x = buffers->work, *maxima = x + size + NNL_LANES;
+    int i, j;
+    for (j = 0; j < width; j += NNL_LANES) {
+        nnl_lanes largest = nnl_load(x + j);
+        nnl_lanes sum = largest >> shift;
+        for (i = width; i < size; i += width) {
+            const nnl_lanes v = nnl_load(x + j + i);
+            sum += v >> shift;
+            largest = nnl_lanes_max(largest, v);
+        }
+        nnl_store(x + j, NNL_SCALE(sum, share)); /* half of the mean */
+        nnl_store(maxima + j, largest >> 1);
+    }
+    nnl_copy(x + width, maxima, width);
+    *exponent += 1;
+    return 1;
+}
+
+/* Each feature's mean over all steps so far, then its maximum. The sums have 64 bits, and share
+ * with the maxima the largest exponent that any step has had. */
+static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *buffers,
+                                    int *exponent) {
+    const int n = op->width;
+    int32_t *x = buffers->work, *memory = buffers->memory + op->memory;
+    int32_t *maxima = memory + NNL_POOL_MAXIMA, *sums = maxima + n;
+    const int x_exponent = nnl_normalize(x, n, *exponent);
+    const int old_exponent = (int)memory[NNL_POOL_EXPONENT] - NNL_EXPONENT_BIAS;
+    const int new_exponent = x_exponent > old_exponent ? x_exponent : old_exponent;
+    int sum_shift = new_exponent - old_exponent < 62 ? new_exponent - old_exponent : 62;
+    int32_t steps = memory[NNL_POOL_STEPS];
+    int j;
+    if (steps == NNL_POOL_LONGEST) {
+        steps /= 2;
+        sum_shift += 1;
+    }
+    for (j = 0; j < n; j++) {
+        const int32_t value = x[j] >> nnl_limit_shift(new_exponent - x_exponent);
+        int64_t sum;
+        memcpy(&sum, sums + 2 * j, sizeof sum);
+        sum = (sum >> sum_shift) + value;
+        memcpy(sums + 2 * j, &sum, sizeof sum);
+        maxima[j] >>= nnl_limit_shift(new_exponent - old_exponent);
+        if (steps == 0 || value > maxima[j]) maxima[j] = value;
+        x[j] = (int32_t)(sum / (steps + 1));
+        x[n + j] = maxima[j];
+    }
+    memory[NNL_POOL_STEPS] = steps + 1;
+    memory[NNL_POOL_EXPONENT] = new_exponent + NNL_EXPONENT_BIAS;
+    *exponent = new_exponent;
+    return 1;
+}
+
+/* Keeps the frame (count, width), and gives the window's frames as (count, frames, width), all
+ * shifted to the largest of their exponents. */
+static inline int nnl_run_history(const nnl_operation *op, const nnl_buffers *buffers,
+                                  int *exponent) {
+    const nnl_window *window = op->window;
+    const int width = op->width, size = op->count * width, y_stride = window->size * width;
+    int32_t *ring = buffers->memory + op->memory, *work = buffers->work;
+    const int due = nnl_ring_advance(window, ring);
+    int32_t *newest = nnl_ring_frame(window, ring, size, window->size - 1);
+    int32_t largest = 0;
+    int tap, i, j;
+
+    newest[0] = nnl_normalize(work, size, *exponent) + NNL_EXPONENT_BIAS;
+    for (i = 0; i < size; i++) newest[1 + i] = work[i];
+    if (!due) return 0;
+
+    for (tap = 0; tap < window->size; tap++) {
+        const int32_t *frame = nnl_ring_frame(window, ring, size, tap);
+        if (frame[0] > largest) largest = frame[0];
+    }
+    for (tap = 0; tap < window->size; tap++) {
+        const int32_t *frame = nnl_ring_frame(window, ring, size, tap);
+        const int shift = nnl_limit_shift((int)(largest - frame[0]));
+        for (j = 0; j < width; j++) {
+            int32_t *y = work + tap * width + j;
+            for (i = j; i < size; i += width) {
+                *y = frame[1 + i] >> shift;
+                y += y_stride;
+            }
+        }
+    }
+    *exponent = (int)largest - NNL_EXPONENT_BIAS;
+    return 1;
+}
+
+#endif
