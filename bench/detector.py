@@ -14,11 +14,10 @@ from features import torch_mel
 from timing import Rivals, agree
 
 import nnlite
-from nnlite import dsp
 from nnlite.tasks import vad
-from nnlite.tasks.vad import data, recipes
-from nnlite.tasks.vad.augment import Crops, Variety
-from nnlite.tasks.vad.segmenter import segment
+from nnlite.tasks.pipeline.crops import Augmentation, Crops
+from nnlite.tasks.pipeline.labelled import Piece
+from nnlite.tasks.vad import data, recipe
 
 
 class Twin(torch.nn.Module):
@@ -51,7 +50,7 @@ def session(model):
 def segments(model, seconds) -> Rivals:
     """Samples to segments. The peer borrows nnlite's compiled noise floor and its segmenter."""
     x = vad.synthesize(1, seconds=seconds)[0].samples
-    mel, file = torch_mel(model.rate, model.preset, False)[0], io.BytesIO()
+    mel, file = torch_mel(model.rate, model.pipeline.front.preset, False)[0], io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             Twin(model.net).eval(), torch.zeros(1, 9, 32, 2), file, dynamo=False,
@@ -61,16 +60,15 @@ def segments(model, seconds) -> Rivals:
 
     @torch.inference_mode()
     def probabilities():
-        power = mel(torch.from_numpy(x))
-        power = power[: len(power) // 2 * 2].reshape(-1, 2, 32).mean(1).numpy()
-        logits = network.run(None, {"x": dsp.NoiseFloor(model.floor).push(power)[None]})[0]
-        return torch.from_numpy(logits).sigmoid().numpy().ravel()[model.delay :]
+        power = mel(torch.from_numpy(x)).numpy()
+        logits = network.run(None, {"x": model.pipeline.network_input(power)[None]})[0]
+        return torch.from_numpy(logits).sigmoid().numpy().ravel()[model.pipeline.scorer.delay :]
 
     theirs = probabilities()
     agree("probabilities", model.scores(x, model.rate)[1][: len(theirs)], theirs, 1e-3)
     return {
         "nnlite": lambda: model.detect(x, model.rate),
-        "torch.stft, ONNX Runtime": lambda: segment(probabilities(), model.segmenter, model.hop),
+        "torch.stft, ONNX Runtime": lambda: model.segmenter.find(probabilities(), model.hop),
     }
 
 
@@ -93,28 +91,26 @@ def training(folder, epochs) -> Rivals:
     reader and augmentation, and is spared choosing a segmenter."""
 
     def theirs():
-        model, parts = recipes.default_model(0, False), []
-        hop, window, filters, _ = model.preset.tables(model.rate, False)
+        front, pieces = recipe.FRONT, []
+        hop, window, filters, _ = front.preset.tables(front.rate, False)
         window, filters = window.astype(np.float32), filters.T.astype(np.float32)
-        for item in data.read_data(folder)[0]:
+        for number, item in enumerate(data.read_data(folder)[0]):
             x = np.diff(soundfile.read(item.source.path, dtype="float32")[0], prepend=np.float32(0))
             frames = np.lib.stride_tricks.sliding_window_view(x, len(window))[::hop] * window
             power = np.abs(scipy.fft.rfft(frames, 512)) ** 2 @ filters
-            parts.append(data.reviewed_parts(model, item, power))
-        fitted, held, _ = data.split(parts, 0)
-        model = recipes.with_floor_for(model, fitted)
+            pieces.append(Piece(power, data.frame_spans(item, front.timing), number))
+        fitted, held, _ = data.split(pieces, 0)
+        net, pipeline = recipe.Default(0).build(fitted)
         crops, twin, rng = (
-            Crops(model, fitted, [], Variety()),
-            Twin(model.net),
+            Crops(pipeline, recipe.DELAY, fitted, [], Augmentation()),
+            Twin(net),
             np.random.default_rng(0),
         )
         adam = torch.optim.AdamW(twin.parameters(), 0.005, weight_decay=0.15, fused=True)
-        falling = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, epochs * recipes.BATCHES * 4 // 3)
+        falling = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, epochs * recipe.BATCHES * 4 // 3)
         for epoch in range(epochs + epochs // 3):
-            for _ in range(recipes.BATCHES):
-                x, targets = map(
-                    torch.from_numpy, crops.batch(rng, recipes.CROPS, recipes.STEPS)[:2]
-                )
+            for _ in range(recipe.BATCHES):
+                x, targets = map(torch.from_numpy, crops.batch(rng, recipe.CROPS, recipe.STEPS)[:2])
                 known = targets >= 0
                 adam.zero_grad()
                 torch.nn.BCEWithLogitsLoss()(twin.train()(x)[known], targets[known]).backward()
@@ -123,7 +119,6 @@ def training(folder, epochs) -> Rivals:
                 falling.step()
             with torch.inference_mode():
                 for piece in held if epoch < epochs else ():
-                    power = piece.rows[: len(piece.rows) // 2 * 2].reshape(-1, 2, 32).mean(1)
-                    twin.eval()(torch.from_numpy(dsp.NoiseFloor(model.floor).push(power)[None]))
+                    twin.eval()(torch.from_numpy(pipeline.network_input(piece.frames)[None]))
 
     return {"nnlite": lambda: vad.train(folder, epochs=epochs), "PyTorch, SciPy": theirs}

@@ -61,36 +61,37 @@ def _add_front(plan: Plan, preset: dsp.Preset, rate: float, cepstral: bool) -> t
 
 
 def _plan_vad(plan: Plan, model: Vad) -> None:
-    columns, reach, scratch = _add_front(plan, model.preset, model.rate, not model.floor)
-    orders = 0 if model.floor else model.preset.deltas
+    facts = model.describe()
+    preset, floor, step, delay = (facts[name] for name in ("preset", "floor", "step", "delay"))
+    preset = dsp.Preset(**preset)
+    columns, reach, scratch = _add_front(plan, preset, model.rate, not floor)
+    orders = 0 if floor else preset.deltas
     width = columns * (orders + 1)
-    add_network(plan, model.net, (width, 2) if model.floor else (width,), scratch)
+    add_network(plan, model.net, (width, 2) if floor else (width,), scratch)
     sizes = {
         "COLUMNS": width,
         "HISTORY": (2 * reach + 1) * columns,
-        "FLOOR": 4 * width if model.floor else 1,
+        "FLOOR": 4 * width if floor else 1,
     }
     plan.config |= sizes | {"SCORES": 1}
     plan.state_floats += sum(sizes.values())
     plan.constants |= {
         "ORDERS": orders,
-        "STEP": model.step,
-        "DELAY": model.delay,
-        "PAD_LAST_FRAME": model.preset.edges == "pad",
-        "NOISE_FLOOR": bool(model.floor),
+        "STEP": step,
+        "DELAY": delay,
+        "PAD_LAST_FRAME": preset.edges == "pad",
+        "NOISE_FLOOR": bool(floor),
         "ON": float(model.segmenter.on),
         "OFF": float(model.segmenter.off),
     }
     plan.constants |= dict(
-        zip(("MIN_EVENT", "MIN_GAP", "PAD"), model.segmenter.frames(model.hop), strict=True)
+        zip(("MIN_EVENT", "MIN_GAP", "PAD"), model.segmenter.in_frames(model.hop), strict=True)
     )
-    if model.floor:
-        plan.constants |= {
-            name.upper(): float(rate) for name, rate in model.floor._asdict().items()
-        }
-    plan.labels = [model.label]
-    plan.frame_work += plan.network_work / model.step
-    plan.latency += (model.delay + model.step - 1) * model.hop
+    if floor:
+        plan.constants |= {name.upper(): float(rate) for name, rate in floor.items()}
+    plan.labels = model.classes
+    plan.frame_work += plan.network_work / step
+    plan.latency += (delay + step - 1) * model.hop
 
 
 def _run_vad(model: Vad, pcm: Array) -> tuple[Array, Events]:

@@ -117,7 +117,7 @@ def read_pieces(
     The stretches are in order and do not overlap. Frames outside them are not kept.
     """
     expected = int(front.timing.rows(np.array(source.seconds)))
-    waiting = [part for stretch in stretches.tolist() for part in _parts(*stretch, expected, spans)]
+    waiting = [part for a, b in stretches.tolist() for part in _parts(a, b, expected, spans)]
     waiting.reverse()
     pieces, blocks, seen = [], [], 0
     for frames, last in front.blocks(source):

@@ -11,14 +11,14 @@ import numpy as np
 from nnlite import NnliteError
 from nnlite.arrays import Array
 
-from .. import metrics
+from ..metrics import runs
 from ..parallel import in_order
-from ..report import Report, table
+from ..pipeline.labelled import UNSURE, Labelled, Piece, covered
+from ..report import Report
 from . import baselines, figures
-from .data import Data, Labelled, Piece, annotate, read_data
-from .model import Model
-from .segmenter import segment
-from .tuning import joined, score, starts_of
+from .data import Data, frame_spans, read_data, reviewed_stretches
+from .model import Model, with_segmenter_options
+from .scoring import Truth, joined, score_tables, starts_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -29,58 +29,57 @@ def evaluate(
     data: Data,
     *,
     label: Sequence[str] | None = None,
-    unlabelled: str = "refuse",
-    encoding: str | None = None,
     executor: Executor | None = None,
+    **options: Any,
 ) -> Report:
-    """Frame and event scores on labelled recordings; the arguments are as for `train`.
+    """Frame and event scores on labelled recordings.
 
     `auc` is of the frames' probabilities; all else is of the events that `predict` would give.
-    A found event is right if it overlaps a true one that no other has claimed, and a false alarm
-    if it overlaps none. `label` defaults to what the model was trained with.
+    A found event is right if it pairs off with a true one that it overlaps, and a false alarm if
+    it overlaps none. `label` defaults to what the model was trained with. The options are those
+    of `Model.with_segmenter`, and those of reading as for `train`.
     """
+    model, options = with_segmenter_options(model, options)
     if label is None:
         label = model.settings.get("training", {}).get("label", ())
-    items, _ = read_data(data, label, unlabelled, encoding)
-    results = list(in_order(partial(_run, model), items, executor))
-    pieces = [piece for piece, _ in results]
-    whole, starts = joined(pieces), starts_of(pieces)
-    if not (known := whole.targets >= 0).any():
-        raise NnliteError("the recordings hold no labelled frame; they may be shorter than 25 ms")
+    items, _ = read_data(data, label, **options)
+    pieces, found = zip(*in_order(partial(_run, model), items, executor), strict=True)
+    whole = joined(pieces)
+    p, truth = whole.frames[:, 0], Truth(whole, model.hop)
+    if not truth.known.any():
+        raise NnliteError("the recordings hold no labelled frame; they may be shorter than one")
     scores = {}
-    for i, name in enumerate(("model", "double threshold", "never an event")):
-        found = np.concatenate([r[1][i] + start for r, start in zip(results, starts, strict=True)])
-        scores[name] = score(whole, found, model.hop)
-    truth, p = whole.targets[known] > 0, whole.rows[known]
-    result = {"auc": metrics.auc(truth, p), **scores["model"]}
-    result |= {"recordings": len(items), "minutes": len(p) * model.hop / 60}
-    result["baselines"] = {name: each for name, each in scores.items() if name != "model"}
+    for method in found[0]:
+        events = [own[method] + start for own, start in zip(found, starts_of(pieces), strict=True)]
+        scores[method] = truth.score(np.concatenate(events))
+    result = {
+        "auc": truth.auc(p),
+        **scores["model"],
+        "recordings": len(items),
+        "minutes": truth.known.sum() * model.hop / 60,
+        "baselines": {name: each for name, each in scores.items() if name != "model"},
+    }
     text = f"{len(items)} recordings, {result['minutes']:.1f} min; frame AUC {result['auc']:.4f}"
-    return Report(
-        result, f"{text}\n\n{score_tables(scores)}", {"roc": partial(figures.roc, truth, p)}
-    )
+    roc = partial(figures.roc, truth.in_event[truth.known], p[truth.known])
+    return Report(result, f"{text}\n\n{score_tables(scores)}", {"roc": roc})
 
 
-def _run(model: Model, item: Labelled) -> tuple[Piece, list[Array]]:
+def _run(model: Model, item: Labelled) -> tuple[Piece, dict[str, Array]]:
     """A recording's probabilities, and each method's events within what was reviewed."""
     p = np.concatenate(list(model.score_blocks(item.source)))
-    piece = annotate(model, item, p)
-    found = [
-        segment(p, model.segmenter, model.hop),
-        baselines.double_threshold(baselines.measures(item.source)).clip(max=len(p)),
-        np.empty((0, 2), np.intp),
-    ]
-    known = np.append(piece.targets >= 0, False)
+    reviewed = covered(reviewed_stretches(item, model.timing), len(p))
+    spans = frame_spans(item, model.timing)
+    unreviewed = np.insert(runs(~reviewed), 2, UNSURE, axis=1)
+    piece = Piece(p, np.vstack([_touching(spans, reviewed), unreviewed])).cut(0, len(p))
+    found = {
+        "model": model.segmenter.find(p[:, 0], model.hop),
+        "double threshold": baselines.double_threshold(baselines.measures(item.source)),
+        "never an event": np.empty((0, 2), np.intp),
+    }
+    known = piece.targets(1)[:, 0] >= 0
+    return piece, {name: _touching(own.clip(max=len(p)), known) for name, own in found.items()}
 
-    def reviewed(events: Array) -> Array:
-        return events[np.array([known[start:end].any() for start, end in events], bool)]
 
-    return piece._replace(events=reviewed(piece.events)), [reviewed(events) for events in found]
-
-
-def score_tables(scores: dict[str, dict[str, Any]]) -> str:
-    """Several methods' scores: a table for frames and one for events."""
-    names = ("accuracy", "false_rejection", "false_acceptance", "precision", "recall", "f1")
-    frames = [{"frames": method} | {n: s[n] for n in names} for method, s in scores.items()]
-    events = [{"events": method} | s["events"] for method, s in scores.items()]
-    return f"{table(frames)}\n\n{table(events)}"
+def _touching(spans: Array, frames: Array) -> Array:
+    """The spans that hold one of the chosen frames (frames,)."""
+    return spans[np.array([frames[first:end].any() for first, end in spans[:, :2]], bool)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -58,8 +58,8 @@ def detection(
     picture.set_yticks(np.interp(ticks, hertz, np.arange(len(level)) + 0.5), map(str, ticks))
     picture.set(ylabel="Hz")
 
-    p = _peaks(model.score_blocks(source), size)
-    chance.plot(model.times(np.arange(len(p)) * size), p, lw=1, label="probability")
+    p = _peaks(model.score_blocks(source), size).max(axis=1)
+    chance.plot(model.timing.centres(np.arange(len(p)) * size), p, lw=1, label="probability")
     chance.axhline(model.segmenter.on, color="grey", lw=0.8, ls="--", label="on")
     chance.axhline(model.segmenter.off, color="grey", lw=0.8, ls=":", label="off")
     bars = [(start, end - start) for start, end, _ in found]
@@ -84,16 +84,4 @@ def roc(truth: Array, p: Array) -> Figure:
     ax.set(xlabel="share of background frames accepted", ylabel="share of event frames found")
     ax.set(title=f"Frame AUC {metrics.auc(truth, p):.4f}")
     ax.grid(alpha=0.3)
-    return fig
-
-
-def accuracies(rows: Sequence[Mapping[str, Any]], title: str) -> Figure:
-    """A table as lines: its first column along x, and a line of accuracies for each other."""
-    fig, (ax,) = plots.figure(size=(7, 4.5))
-    across, *lines = rows[0]
-    for line in lines:
-        ax.plot([str(row[across]) for row in rows], [row[line] for row in rows], "o-", label=line)
-    ax.set(xlabel=across, ylabel="accuracy", title=title)
-    ax.grid(alpha=0.3)
-    ax.legend()
     return fig

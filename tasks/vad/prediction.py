@@ -1,44 +1,107 @@
-"""Events from many recordings, as records."""
+"""The events in recordings or in a live input."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, cast
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
+from .. import progress
 from ..files.audio import Recording
-from ..files.labels import Span
-from ..files.recordings import find_audio
-from ..parallel import each_file
-from .model import Model
+from ..files.clips import cut_clips
+from ..files.finding import Inputs
+from ..files.labels import audacity_line
+from ..files.outputs import check_output
+from ..files.sources import Signal
+from ..files.text import one_line
+from ..pipeline.prediction import SpanPredictions
+from ..report import Row
+from .model import Model, with_segmenter_options
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
+    from matplotlib.figure import Figure
 
 
-def events_of(model: Model, path: Path) -> tuple[float, list[Span]]:
-    """A recording's length in seconds, and its events."""
-    recording = Recording(path)
-    events = list(model.events(recording))
-    return recording.seconds, events
+class Found(SpanPredictions):
+    """A record for each event: file, start and end in seconds, label, and with `start` its time.
+
+    With `per`, a record for each hour or day: period, events, event_seconds, recorded_seconds.
+    """
+
+    model: Model
+
+    def __init__(self, model: Model, inputs: Inputs | Signal, **options: Any) -> None:
+        super().__init__(model, inputs, **options)
+        self.columns = ["file", "start", "end", "label"]
+        if self.clock.per:
+            self.columns = ["period", "events", "event_seconds", "recorded_seconds"]
+        elif options.get("start"):
+            self.columns.append("time")
+
+    def records(self) -> Iterator[Row]:
+        """Each event, or with `per` each period."""
+        return self._periods() if self.clock.per else self._events()
+
+    def _events(self) -> Iterator[Row]:
+        for detection, event in self.spans():
+            time = detection.time(event.start) if "time" in self.columns else {}
+            yield {"file": str(detection.source.path), **event._asdict(), **time}
+
+    def _periods(self) -> Iterator[Row]:
+        self.wait()
+        for period in self.clock.periods():
+            yield {
+                "period": period.name,
+                "events": period.events.total(),
+                "event_seconds": round(sum(period.seconds.values(), 0.0), 3),
+                "recorded_seconds": round(period.recorded, 3),
+            }
+
+    def lines(self) -> Iterator[str]:
+        """Audacity's three columns; the file follows if there are several."""
+        if self.clock.per:
+            yield from super().lines()
+            return
+        for detection, event in self.spans():
+            line = audacity_line(*event)
+            if len(self.clock.order) > 1:
+                line += f"\t{one_line(str(detection.source.path))}"
+            yield line
+
+    def plot(self) -> Figure:
+        """The first recording's waveform, spectrogram, probability and events."""
+        from .figures import detection
+
+        if self.live:
+            raise NnliteError("a plot needs a file; record to one first")
+        return detection(self.model, self.detections[0].source, self.detections[0].spans)
+
+    def cut_clips(self, folder: PathLike) -> None:
+        """Write each event into `folder` as a WAV file."""
+        if self.live or not all(isinstance(each.source, Recording) for each in self.detections):
+            raise NnliteError("`clips=` needs audio files; record to one first")
+        for detection in self.detections:
+            stretches = [event[:2] for event in detection.spans]
+            cut_clips(cast(Recording, detection.source), folder, stretches)
 
 
 def predict(
-    model: Model,
-    inputs: PathLike | Sequence[PathLike],
-    *,
-    failures: list[NnliteError] | None = None,
-    executor: Executor | None = None,
-) -> Iterator[dict[str, Any]]:
-    """A record (file, start, end, label; seconds) for each event in files or folders, in order.
+    model: Model, inputs: Inputs | Signal, *, clips: PathLike | None = None, **options: Any
+) -> Found:
+    """The events in recordings, in folders of them, or with "-" in raw PCM on standard input.
 
-    Given a list of `failures`, an unreadable file's error goes there and the others go on.
-    `executor` is any `concurrent.futures.Executor`; by default, local threads.
+    clips: a folder into which each event is cut as a WAV file.
+    options: those of `Model.with_segmenter`, and of `SpanPredictions`: start, per, timezone,
+        channel, rate, format, channels, failures and executor.
     """
-    results = each_file(partial(events_of, model), find_audio(inputs), failures, executor)
-    for path, (_, events) in results:
-        yield from ({"file": str(path), **event._asdict()} for event in events)
+    model, options = with_segmenter_options(model, options)
+    if clips:
+        check_output(clips, "folder")
+    found = Found(model, inputs, **options)
+    if clips:
+        found.cut_clips(clips)
+    if not found.live:
+        progress.say(progress.counted(len(list(found.spans())), "event"))
+    return found

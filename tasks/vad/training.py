@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,28 +14,17 @@ from nnlite.arrays import Array
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
-from .. import metrics, progress
+from .. import progress
 from ..files.audio import Recording
 from ..files.recordings import find_audio
-from ..model import keep_on_interrupt
-from ..parallel import in_order
+from ..model import keep_on_interrupt, paper_of
+from ..pipeline.labelled import Piece, check_hours
+from ..pipeline.parts import FrontEnd
 from ..report import Report
-from . import recipes
-from .data import (
-    MAX_HOURS,
-    Data,
-    Piece,
-    features,
-    has_both,
-    has_onset,
-    read_data,
-    reviewed_parts,
-    split,
-)
-from .evaluation import score_tables
+from .data import Data, pieces_of, read_data, split
 from .model import Model
-from .segmenter import segment
-from .tuning import choose, joined, score
+from .recipe import FRONT, Default, Recipe
+from .scoring import Truth, joined, score_tables, scored
 
 
 def train(
@@ -46,10 +34,9 @@ def train(
     bidirectional: bool = False,
     noise: PathLike | None = None,
     label: Sequence[str] = (),
-    unlabelled: str = "refuse",
-    encoding: str | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    **reading: Any,
 ) -> Model:
     """Train a detector. Its `report` tells what was used, and the scores on validation data.
 
@@ -58,81 +45,108 @@ def train(
     paper: the paper's recipe. bidirectional: the most accurate; it cannot stream.
     noise: a recording or a folder of noises without events, to be mixed into the training.
     label: the labels that count; by default all but those such as "silence".
-    unlabelled: what a recording without a label file means: "refuse", "skip" or "empty".
     epochs: of 400 batches, by default 4 to 24 as the data grow; a third as many follow on
         all the data. With `paper`, passes over the training clips; by default up to 40.
+    reading: `unlabelled`, what a recording without a label file means: "refuse", "skip" or
+        "empty"; `channel`; and the fields of `LabelOptions`.
     """
     started = time.perf_counter()
-    if paper and (bidirectional or noise):
-        raise NnliteError("--paper is the paper's recipe exactly; drop --bidirectional and --noise")
+    check_int("vad", "seed", seed, 0)
     if epochs is not None:
         check_int("vad", "epochs", epochs)
-    items, names = read_data(data, label, unlabelled, encoding)
-    if sum(item.source.seconds for item in items) > MAX_HOURS * 3600:
-        raise NnliteError(f"training takes at most {MAX_HOURS} hours of audio; give it a part")
-    if not names:
+    noises = list(_noises(FRONT, noise)) if noise else []
+    make_recipe = paper_of("vad").Recipe if paper else Default
+    recipe: Recipe = make_recipe(seed, bidirectional, noises)
+
+    items, counts = read_data(data, label, **reading)
+    check_hours(sum(item.source.seconds for item in items))
+    if not counts:
         raise NnliteError("the labels hold no event, so there is nothing to learn; label some")
-    model = recipes.paper_model(seed) if paper else recipes.default_model(seed, bidirectional)
-    noises = list(_noises(model, noise)) if noise else []
-    rows = in_order(partial(features, model), [item.source for item in items])
-    parts = [reviewed_parts(model, item, own) for item, own in zip(items, rows, strict=True)]
-    fitted, held, how = split(parts, seed)
-    used = {"train": _amount(model, fitted), "valid": _amount(model, held)}
-    if not any(has_onset(piece) for pieces in parts for piece in pieces):
-        raise NnliteError(
-            "no event has background before it, so how events begin cannot be learnt; give "
-            "recordings, or reviewed spans, that hold some background around the events"
-        )
-    if not (has_both(fitted) and has_both(held)):
-        raise NnliteError(
-            f"training and validation each need events and background between them, and there "
-            f"are {names.total()} events; label at least two, and leave the background around them"
-        )
-    summary = f"{len(items)} recording{'s' * (len(items) > 1)}, split {how}: " + "; ".join(
-        f"{used[part]['minutes']:.1f} min and {used[part]['events']} events {purpose}"
-        for part, purpose in (("train", "to train"), ("valid", "to validate"))
-    )
+    pieces = pieces_of(items, recipe.front)
+    _check_onsets(pieces)
+    fitted, held, how = split(pieces, seed)
+    _check_both_kinds(fitted, held, counts.total())
+
+    hop = recipe.front.timing.period
+    made: dict[str, Any] = {"train": _amount(fitted, hop), "valid": _amount(held, hop)}
+    epochs = epochs or recipe.epochs(made["train"]["minutes"])
+    made |= {
+        "recipe": recipe.name,
+        "label": [label] if isinstance(label, str) else list(label),
+        "epochs": epochs,
+        "seed": seed,
+        "threads": get_num_threads(),
+        "split": f"by {how[0]}",
+        "noises": len(noises),
+    }
+    summary = _summary(len(items), made)
     progress.say(summary)
-    epochs = epochs or (40 if paper else int(np.clip(used["train"]["minutes"] / 2.7, 4, 24)))
-    model = model if paper else recipes.with_floor_for(model, fitted)
-    recipe = "paper" if paper else "bidirectional" if bidirectional else "default"
-    made = {"recipe": recipe, "label": [label] if isinstance(label, str) else list(label)}
-    made_with = {"epochs": epochs, "seed": seed, "threads": get_num_threads(), "split": how}
-    model.settings["label"] = (next(iter(names)) if len(names) == 1 else "") or "event"
-    model.settings["training"] = {**made, **made_with, "noises": len(noises), **used}
-    with keep_on_interrupt(lambda: Model(model.net, model.settings)):
-        batches = epochs * recipes.BATCHES
-        if paper:
-            history = recipes.fit_paper(model, fitted, held, epochs, seed, progress.bars())
-        else:
-            history = recipes.fit_default(model, fitted, held, noises, batches, seed)
-        p = recipes.probabilities(model, held)
-        scored = [piece._replace(rows=own) for piece, own in zip(held, p, strict=True)]
-        model = model.with_segmenter(**asdict(choose(scored, model.hop, paper)))
-        if not paper:
-            progress.say("the segmenter is chosen; finishing on all the data")
-            recipes.fit_default(model, fitted + held, [], noises, batches // 3, seed)
-    model.report = _report(model, joined(scored), history, summary, time.perf_counter() - started)
+
+    net, pipeline = recipe.build(fitted)
+    name = next(iter(counts)) if len(counts) == 1 else ""
+    settings = {"classes": [name or "event"], "pipeline": pipeline.settings(), "training": made}
+    model = Model(net, settings)
+    with keep_on_interrupt(lambda: model, recipe.interrupted):
+        history = recipe.fit(model, fitted, held, epochs)
+        validation = joined(scored(model, held))
+        p, truth = validation.frames[:, 0], Truth(validation, hop)
+        model = model.with_parts(decoder=recipe.choose_segmenter(p, truth))
+        recipe.finish(model, pieces, epochs)
+    scores = truth.score(model.segmenter.find(p, hop)) | {"auc": truth.auc(p)}
+    model.report = _report(model, scores, history, summary, time.perf_counter() - started)
     return model
 
 
-def _noises(model: Model, folder: PathLike) -> Iterator[Array]:
+def _noises(front: FrontEnd, folder: PathLike) -> Iterator[Array]:
     for path in find_audio(folder):
-        if (power := features(model, Recording(path))).any():
-            yield power
+        frames = np.concatenate([frames for frames, _ in front.blocks(Recording(path))])
+        if frames.any():
+            yield frames
         else:
-            progress.warn(f"{path}: left out of the noises, as it is silent or under 25 ms long")
+            progress.warn(f"{path}: left out of the noises, as it is silent or under a frame long")
 
 
-def _amount(model: Model, pieces: Sequence[Piece]) -> dict[str, Any]:
-    minutes = sum(len(piece.rows) for piece in pieces) * model.hop / 60
+def _check_onsets(pieces: Sequence[Piece]) -> None:
+    for piece in pieces:
+        targets = piece.targets(1)[:, 0]
+        if (np.logical_or.accumulate(targets == 0) & (targets == 1)).any():
+            return
+    raise NnliteError(
+        "no event has background before it, so how events begin cannot be learnt; give "
+        "recordings, or reviewed spans, that hold some background around the events"
+    )
+
+
+def _check_both_kinds(train: Sequence[Piece], valid: Sequence[Piece], events: int) -> None:
+    for pieces in (train, valid):
+        has_events = any(len(piece.events) for piece in pieces)
+        has_background = any((piece.targets(1) == 0).any() for piece in pieces)
+        if not (has_events and has_background):
+            raise NnliteError(
+                "training and validation each need events and background between them, and there "
+                f"are {events} events; label at least two, and leave the background around them"
+            )
+
+
+def _amount(pieces: Sequence[Piece], hop: float) -> dict[str, Any]:
+    minutes = sum(len(piece.frames) for piece in pieces) * hop / 60
     return {"minutes": round(minutes, 2), "events": sum(len(piece.events) for piece in pieces)}
 
 
-def _report(model: Model, valid: Piece, history: History, summary: str, seconds: float) -> Report:
-    known = valid.targets >= 0
-    scores = score(valid, segment(valid.rows, model.segmenter, model.hop), model.hop)
-    scores["auc"] = metrics.auc(valid.targets[known], valid.rows[known])
+def _summary(recordings: int, made: dict[str, Any]) -> str:
+    train, valid = (
+        f"{made[part]['minutes']:.1f} min and {progress.counted(made[part]['events'], 'event')}"
+        for part in ("train", "valid")
+    )
+    return (
+        f"{progress.counted(recordings, 'recording')}, split {made['split']}: "
+        f"{train} to train; {valid} to validate"
+    )
+
+
+def _report(
+    model: Model, scores: dict[str, Any], history: History, summary: str, seconds: float
+) -> Report:
     segmenter = asdict(model.segmenter)
     text = (
         f"{summary}.\n{model.net.num_params:,} weights in {seconds:.0f} s; kept epoch "
@@ -141,7 +155,10 @@ def _report(model: Model, valid: Piece, history: History, summary: str, seconds:
         f"On the validation data, before any training on it: frame AUC {scores['auc']:.4f}\n\n"
         f"{score_tables({'validation': scores})}"
     )
-    facts = {"parameters": model.net.num_params, "seconds": seconds, "segmenter": segmenter}
-    return Report(
-        model.settings["training"] | facts | {"validation": scores}, text, {"curves": history.plot}
-    )
+    facts = model.settings["training"] | {
+        "parameters": model.net.num_params,
+        "seconds": seconds,
+        "segmenter": segmenter,
+        "validation": scores,
+    }
+    return Report(facts, text, {"curves": history.plot})

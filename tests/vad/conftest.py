@@ -38,4 +38,4 @@ def barn(tmp_path):
 @pytest.fixture
 def brief(monkeypatch):
     """Epochs of a few batches."""
-    monkeypatch.setattr("nnlite.tasks.vad.recipes.BATCHES", 40)
+    monkeypatch.setattr("nnlite.tasks.vad.recipe.BATCHES", 40)

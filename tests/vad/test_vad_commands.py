@@ -142,7 +142,7 @@ def test_a_second_review_offers_nothing_twice(model, tmp_path):
     soundfile.write(day := tmp_path / "day.flac", long.samples, long.rate)
     first = vad.review(None, day, 100, tmp_path / "todo")
     assert sum(r["end"] - r["start"] for r in first) == pytest.approx(120)
-    assert vad.review(model, day, 100, tmp_path / "todo") == []
+    assert list(vad.review(model, day, 100, tmp_path / "todo")) == []
 
 
 def test_options_may_stand_between_the_arguments(cli, model_file, barn):

@@ -13,9 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nnlite import NnliteError
 from nnlite.tasks import vad
 from nnlite.tasks.files.audio import Recording
-from nnlite.tasks.vad import recipes, synthetic
-from nnlite.tasks.vad.model import Scorer
-from nnlite.tasks.vad.segmenter import Segmenter, Segmenting, segment
+from nnlite.tasks.pipeline.events import Events, Segmenter
+from nnlite.tasks.vad import synthetic
 
 
 def same_events(got, expected, seconds=0.06):
@@ -50,7 +49,7 @@ def test_the_same_sound_gives_the_same_events(model, clip, change):
 @pytest.mark.skipif("MP3" not in soundfile.available_formats(), reason="libsndfile without MP3")
 def test_mp3_gives_the_same_events(model, clip, tmp_path):
     soundfile.write(tmp_path / "a.mp3", clip.samples, clip.rate)
-    same_events(list(model.events(Recording(tmp_path / "a.mp3"))), model.detect(*clip[:2]))
+    same_events(list(model.spans(Recording(tmp_path / "a.mp3"))), model.detect(*clip[:2]))
 
 
 @pytest.mark.parametrize("level", [0, 1e-4, 1e-2, 0.3])
@@ -98,13 +97,14 @@ def test_short_and_bad_samples(model):
         model.scores(np.zeros(999), 16)
 
 
-def test_a_bidirectional_model_takes_long_input_in_windows():
-    model, rows = recipes.default_model(0, True), np.random.default_rng(0).random((7001, 32), "f4")
-    scorer = Scorer(model)
-    chunked = np.concatenate(
-        [*map(scorer.push, np.array_split(rows, 9)), scorer.push(rows[:0], True)]
-    )
-    assert_array_equal(chunked, Scorer(model).push(rows, True))
+@pytest.mark.usefixtures("brief")
+def test_a_bidirectional_model_takes_long_input_in_windows(clip):
+    model = vad.train([clip], bidirectional=True, epochs=1)
+    rows = np.random.default_rng(0).random((7001, model.pipeline.front.columns), "f4")
+    push = model.open_scorer()
+    chunked = [push(chunk, False) for chunk in np.array_split(rows, 9)]
+    chunked = np.concatenate([*chunked, push(rows[:0], True)])
+    assert_array_equal(chunked, model.open_scorer()(rows, True))
     assert len(chunked) == 7001
     with pytest.raises(NnliteError, match="bidirectional"):
         model.stream(16_000)
@@ -126,9 +126,7 @@ def test_the_segmenters_rules():
     p = np.float32([0, 0.5, 0.9, 0.5, 0.1, 0.9, 0.9, 0, 0, 0, 0, 0.9, 0, 0, 0, 0, 0.9, 0.9])
 
     def events(**settings):
-        return segment(
-            p, Segmenting(**{"on": 0.8, "off": 0.4, "min_event": 0} | settings), 1
-        ).tolist()
+        return Events(**{"on": 0.8, "off": 0.4, "min_event": 0} | settings).find(p, 1).tolist()
 
     assert events() == [[2, 4], [5, 7], [11, 12], [16, 18]]
     assert events(off=0.8) == [[2, 3], [5, 7], [11, 12], [16, 18]]
@@ -141,10 +139,10 @@ def test_the_segmenters_rules():
     sizes=st.tuples(*[st.integers(0, 5)] * 3),
 )
 def test_the_segmenter_a_frame_at_a_time(p, sizes):
-    p, settings = np.float32(p), Segmenting(0.8, 0.4, *sizes)
+    p, settings = np.float32(p), Events(0.8, 0.4, *sizes)
     segmenter = Segmenter(settings, 1)
     events = [e for i in range(len(p)) for e in segmenter.push(p[i : i + 1])] + segmenter.push(
         p[:0], True
     )
-    assert [list(e) for e in events] == segment(p, settings, 1).tolist()
+    assert [list(e) for e in events] == settings.find(p, 1).tolist()
     assert (np.diff(np.ravel(events)) >= 0).all()

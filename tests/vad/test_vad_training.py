@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -6,8 +8,11 @@ import nnlite
 from nnlite import NnliteError, tasks
 from nnlite.tasks import vad
 from nnlite.tasks.files.audio import write_wav
-from nnlite.tasks.vad import data, recipes, synthetic
-from nnlite.tasks.vad.tuning import score
+from nnlite.tasks.files.labels import Span
+from nnlite.tasks.metrics import paired_events
+from nnlite.tasks.pipeline.labelled import Labelled, Piece
+from nnlite.tasks.vad import data, synthetic
+from nnlite.tasks.vad.scoring import Truth
 
 pytestmark = pytest.mark.usefixtures("brief")
 
@@ -18,16 +23,13 @@ def test_train_save_and_evaluate(cli, barn, tmp_path, recipe):
     done = cli(
         "vad", "train", barn, "-o", tmp_path / "m.npz", "--epochs", epochs, "--json", *recipe
     )
-    assert "10 recordings, split by recording: 0.8 min" in done.err
+    assert "10 recordings, split by recording: 0.7 min" in done.err
     assert done.json()["train"]["events"] + done.json()["valid"]["events"] == sum(
         len(path.read_text().splitlines()) for path in barn.glob("*.txt")
     )
-    assert tasks.load(tmp_path / "m.npz").label == "call"
+    assert tasks.load(tmp_path / "m.npz").classes == ["call"]
     scores = cli("vad", "evaluate", tmp_path / "m.npz", barn, "--json").json()
     assert scores["auc"] > 0.9
-    assert scores["accuracy"] + scores["false_rejection"] + scores[
-        "false_acceptance"
-    ] == pytest.approx(1)
     assert scores["accuracy"] > scores["baselines"]["never an event"]["accuracy"]
 
 
@@ -49,14 +51,14 @@ def test_a_recording_without_labels_is_refused_by_name(cli, barn, tmp_path):
     assert "3.wav: it has no label file" in line and "--unlabelled" in line
     assert len(data.read_data(barn, unlabelled="skip")[0]) == 9
     items, _ = data.read_data(barn, unlabelled="empty")
-    assert [len(item.events) > 0 for item in items[2:5]] == [True, False, False]
+    assert [len(item.spans) > 0 for item in items[2:5]] == [True, False, False]
 
 
 def test_which_labels_count(barn, capsys):
     (barn / "0.txt").write_text("0\t1\tSIL\n1\t2\tCough\n2\t3\t\n4\t4\tcough\n")
 
     def events(*label):
-        return data.read_data(barn / "0.wav", label)[0][0].events.tolist()
+        return [list(span[:2]) for span in data.read_data(barn / "0.wav", label)[0][0].spans]
 
     assert events() == [[1, 2], [2, 3], [4, 4]]
     assert "1 point label" in capsys.readouterr().err
@@ -75,8 +77,8 @@ def test_reviewed_spans_limit_training_and_scoring(model, clip):
     assert scores["accuracy"] > 0.95
     assert vad.evaluate(model, [clip._replace(events=[first, second])])["events"]["precision"] < 0.5
     (item,), _ = data.read_data([limited])
-    (piece,) = data.reviewed_parts(model, item, data.features(model, item.source))
-    assert len(piece.rows) == pytest.approx(limited.events[-1][1] * 100, abs=2)
+    (piece,) = data.pieces_of([item], model.pipeline.front)
+    assert len(piece.frames) == pytest.approx(limited.events[-1][1] * 100, abs=2)
 
 
 def test_one_long_recording_is_split_by_time():
@@ -98,13 +100,19 @@ def test_too_little_to_learn_from(clip):
 
 
 def test_a_frames_label_is_the_one_at_its_centre(model):
-    item = data.Labelled(None, np.array([[0.0125, 0.0325], [0.051, 0.052]]), np.empty((0, 2)))
-    assert_array_equal(data.annotate(model, item, np.zeros(6)).targets, [1, 1, 0, 0, 1, 0])
+    item = Labelled(None, [Span(0.0125, 0.0325), Span(0.051, 0.052)])
+    piece = Piece(np.zeros(6), data.frame_spans(item, model.timing))
+    assert_array_equal(piece.labelled, [1, 1, 0, 0, 1, 0])
+
+
+def test_events_are_paired_in_the_best_way_and_not_greedily():
+    true, found = np.array([[0.9, 3.4], [1.0, 1.4]]), np.array([[1.0, 1.4], [3.0, 3.4]])
+    assert paired_events(true, found).tolist() == [[0, 1], [1, 0]]
 
 
 def test_two_events_found_as_one_count_once():
-    piece = data.Piece(None, np.float32([1, 1, 0, 1, 1, 0, 0, 0, 0, 0]), np.array([[0, 2], [3, 5]]))
-    scores = score(piece, np.array([[0, 5], [8, 9]]), 360)
+    piece = Piece(np.zeros(10), np.array([[0, 2, 0], [3, 5, 0]]))
+    scores = Truth(piece, 360).score(np.array([[0, 5], [8, 9]]))
     assert (scores["accuracy"], scores["false_acceptance"]) == (0.8, 0.2)
     assert scores["events"] == {
         "precision": 0.5, "recall": 0.5, "f1": 0.5, "found": 2, "true": 2,
@@ -112,24 +120,34 @@ def test_two_events_found_as_one_count_once():
     }  # fmt: skip
 
 
-def test_ctrl_c_keeps_the_model_under_a_name_of_its_own(cli, barn, tmp_path, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+@pytest.mark.parametrize("recipe", [[], ["--paper"]])
+def test_ctrl_c_saves_the_model_and_says_which_weights(
+    cli, barn, model_file, tmp_path, monkeypatch, recipe
+):
+    step, biases = nnlite.Adam.step, []
 
-    (tmp_path / "m.npz").write_text("earlier")
-    monkeypatch.setattr(recipes, "probabilities", interrupt)
-    assert cli("vad", "train", barn, "-o", tmp_path / "m.npz").status == 130
-    assert (tmp_path / "m.npz").read_text() == "earlier"
-    assert tasks.load(tmp_path / "m.interrupted.npz").label == "call"
+    def interrupted_step(adam):
+        step(adam)
+        biases.append(adam._layers[-1].params["bias"].copy())
+        if len(biases) == 7:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(nnlite.Adam, "step", interrupted_step)
+    shutil.copy(model_file, tmp_path / "m.npz")
+    done = cli("vad", "train", barn, "-o", tmp_path / "m.npz", *recipe)
+    assert done.status == 130
+    assert (tmp_path / "m.npz").read_bytes() == model_file.read_bytes()
+    saved = tasks.load(tmp_path / "m.interrupted.npz").net[-1].params["bias"]
+    assert np.array_equal(saved, biases[-1]) == (not recipe)
+    assert ("best finished epoch" if recipe else "with the latest weights") in done.err
 
 
 def test_reproduce(cli, barn, tmp_path, monkeypatch):
-    monkeypatch.setattr("nnlite.tasks.vad.experiments.SNRS", (None, -5))
+    monkeypatch.setattr("nnlite.tasks.papers.vad.experiments.SNRS", (None, -5))
     runs = cli("vad", "reproduce", barn, "-o", tmp_path / "out", "--quick", "--json").json()["runs"]
     for method in ("SVM", "double threshold"):
         clean, noisy = (run["methods"][method] for run in runs)
         assert clean["accuracy"] > max(0.8, noisy["accuracy"])
-    assert sum(runs[1]["methods"]["LSTM"].values()) == pytest.approx(1)
     assert {p.name for p in (tmp_path / "out").iterdir()} == {
         "report.md", "results.json", "methods.png", "thresholds.png", "svm.png",
     }  # fmt: skip
