@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 from ..lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from .data import Capture as Capture
+    from ..files.iq import Capture as Capture
     from .demonstration import demo as demo
     from .evaluation import evaluate as evaluate
-    from .experiments import reproduce as reproduce
     from .model import Model as Model
-    from .prediction import Scan as Scan
     from .prediction import predict as predict
+    from .scan import Scan as Scan
     from .simulator import Receiver as Receiver
     from .simulator import simulate as simulate
     from .synthetic import synthesize as synthesize
@@ -19,10 +18,9 @@ if TYPE_CHECKING:
 
 __getattr__, __all__ = lazy_exports(
     __name__,
-    reproduce="experiments",
-    Capture="data",
-    predict="prediction",
-    Scan="prediction",
+    Capture=".files.iq",
+    Scan="scan",
     Receiver="simulator",
     simulate="simulator",
+    reproduce=".papers.spectrum",
 )

@@ -1,118 +1,99 @@
-"""Fitting the detector to a receiver's noise: the scaler, and the threshold for a chosen Pf."""
+"""Fitting the default detector's stages to a receiver's noise, or to one channel of it."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nnlite import NnliteError
 from nnlite.arrays import Array
-from nnlite.errors import check_real
 
-from .channel import Channel
-from .features import DB, LEVEL, RISE, Scaler, measures
+from ..pipeline.decisions import DecisionScorer, NoiseCheck, Threshold
+from ..pipeline.parts import Pipeline
+from ..pipeline.radio import DB, LEVEL, RISE, SHAPE, ChannelLags, LagFeatures, Lags, Scaler, spectra
+from .simulator import white
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
 DRIFT_DB = 1.0  #: how far the noise's power may rise above its calibration unnoticed
-BURST_DB = 6.0  #: a decision this far above the quietest tenth is no noise
-STEADY = 512  #: samples over which a real receiver's noise stays within that
-RISK = 0.1  #: the chance that an unlucky calibration leaves the true Pf above its target
-MAX_FITTED = 500  # decisions; more would add little to the scaler, and the threshold needs them
+FALL_DB = 3.0  #: and how far it may fall
+HANN_LOSS = math.sqrt(35 / 18)  #: a Hann window makes a block's measures so much less steady
 
 
-def check_pf(pf: float) -> float:
-    """`pf` as a false-alarm probability for each decision."""
-    return check_real("spectrum", "pf", pf, 1e-6, 0.5)
+def step_count(samples: int) -> int:
+    """Into how many equal blocks, the network's steps, a decision of `samples` is cut."""
+    return math.gcd(samples, 4)
 
 
-def decisions_needed(pf: float) -> int:
-    """The fewest noise scores whose highest is a threshold for `pf`."""
-    return math.ceil(math.log(RISK) / math.log1p(-check_pf(pf)))
+def lag_features(front: Lags | ChannelLags, offset: tuple[float, ...] | None = None) -> LagFeatures:
+    """The features, with a 0 Hz carrier counted from -6 dB, or from where noise never gets."""
+    values = front.width if isinstance(front, ChannelLags) else front.block
+    return LagFeatures(offset, least=max(0.25, 16 / values))
 
 
-def lowest_pf(count: int) -> float:
-    """The inverse of `decisions_needed`, rounded up to two digits."""
-    pf = 1 - RISK ** (1 / max(count, 1))
-    unit = 10 ** (math.floor(math.log10(pf)) - 1)
-    return float(f"{math.ceil(pf / unit) * unit:.2g}")
-
-
-def check_support(count: int, pf: float, samples: int) -> None:
-    """Refuse a Pf that `count` decisions of noise, kept out of training, cannot vouch for."""
-    if count < (needed := decisions_needed(pf)):
-        total = (needed + min(MAX_FITTED, needed // 3 + 2) + 1) * samples
-        lower = f"give --pf {lowest_pf(count):g} or more, or " * (lowest_pf(count) <= 0.5)
-        raise NnliteError(
-            f"the calibration noise is too short for a Pf of {pf:g}: {count} decisions set the "
-            f"threshold, and that takes {needed}; {lower}train on {total:,} samples of noise, "
-            "or with a smaller --samples"
-        )
-
-
-def threshold(scores: Array, pf: float) -> float:
-    """The lowest of the noise's sorted `scores` that holds `pf`, but for a chance of RISK.
-
-    The score with k others above it fails if the noise gave only k or fewer in its top share
-    `pf`, a number with a binomial law.
-    """
-    m = len(scores)
-    k = np.arange(int(m * pf) + 1)
-    log_ratios = np.log((m - k) / (k + 1) * pf / (1 - pf))  # of one binomial term to the last
-    chance = np.cumsum(np.exp(m * math.log1p(-pf) + np.r_[0, np.cumsum(log_ratios)]))
-    return float(scores[-max(1, int(np.count_nonzero(chance <= RISK)))])
-
-
-def without_bursts(level: Array, samples: int = STEADY) -> Array:
-    """Which decisions of a mostly quiet capture are noise, by their levels (decisions,).
-
-    A burst's neighbours, which may hold its edges, are left out with it. Decisions of few
-    `samples` are averaged first, or the noise's own peaks would pass for bursts.
-    """
-    if (reach := STEADY // samples // 2) > 0:
-        power = np.pad(np.exp(level), reach, "edge")
-        level = np.log(np.convolve(power, np.full(2 * reach + 1, 1 / (2 * reach + 1)), "valid"))
-    loud = np.pad(level > np.quantile(level, 0.1) + BURST_DB * DB, 1)
-    return np.asarray(~(loud[:-2] | loud[1:-1] | loud[2:]))
-
-
-def split(noise: Array) -> tuple[Array, Array]:
-    """Evenly spaced decisions, a quarter at most, to fit to; and the rest, for the threshold."""
-    fitted = np.arange(len(noise)) % max(4, -(-len(noise) // MAX_FITTED)) == 0
-    return noise[fitted], noise[~fitted]
-
-
-def fit_scaler(noise: Array, known_level: bool) -> Scaler:
-    """From the noise's measures (decisions, steps, WIDTH). An unknown level is scaled by 0."""
+def fit_scaler(noise: Array, known_level: bool = True) -> Scaler:
+    """From the noise's features (decisions, steps, FEATURES). An unknown level is scaled by 0."""
     centre, spread = noise.mean(axis=(0, 1)), noise.std(axis=(0, 1))
     # A column is never trusted to be much steadier than the others: few decisions may mislead.
     spread = np.maximum(spread, max(np.median(spread) / 2, 1e-6))
     centre[RISE] = 0
     centre[LEVEL] += DRIFT_DB * DB + 2 * spread[LEVEL]
     scale = 1 / spread
-    scale[LEVEL] *= known_level
-    return Scaler(centre, scale)
+    if not known_level:
+        scale[LEVEL] = 0
+    return Scaler(tuple(centre.tolist()), tuple(scale.tolist()))
+
+
+def assemble(
+    front: Lags | ChannelLags, features: LagFeatures, scaler: Scaler, steps: int, level: float
+) -> Pipeline:
+    """The default pipeline for noise of this `level`, before its threshold is known."""
+    if scaler.scale[LEVEL]:
+        ceiling = scaler.centre[LEVEL]
+        floor = level - max(FALL_DB * DB, ceiling - level)
+        check = NoiseCheck(floor, ceiling, patience=32, tolerance=2.0)
+    else:  # such a model would miss a signal that fills the band, so it soon says so
+        check = NoiseCheck(None, None, patience=4, tolerance=1.0)
+    return Pipeline(front, (features, scaler), DecisionScorer(steps, check), Threshold(0.0))
 
 
 def channel_noise(
-    spectrum: Array, channel: Channel, samples: int, count: int, relative: bool, rng: Generator
+    front: ChannelLags, spectrum: Array, steps: int, count: int, rng: Generator
 ) -> Array:
-    """The measures in `channel` of `count` decisions of Gaussian noise with this mean `spectrum`.
+    """The frames (count, steps, columns) of Gaussian noise with this mean `spectrum` (block,).
 
     The bins are drawn directly. A Hann window mixes each with its two neighbours.
     """
-    from .simulator import white
-
-    length, parts = len(spectrum), []
-    steps, group = samples // length, max(1, (1 << 19) // samples)
-    drawn = slice(None) if relative else channel.bins(length)
-    power = np.zeros((group * steps, length), np.float32)
-    for _ in range(-(-count // group)):
+    group, parts = max(1, (1 << 19) // (steps * front.block)), []
+    drawn = slice(None) if front.relative else front.bins
+    power = np.zeros((group * steps, front.block), np.float32)
+    for _ in range(math.ceil(count / group)):
         X = white(rng, len(power), len(spectrum[drawn]) + 2)
         X = 2 * X[:, 1:-1] - X[:, :-2] - X[:, 2:]
         power[:, drawn] = (X.real**2 + X.imag**2) / 6 * spectrum[drawn]
-        parts.append(measures(channel.moments(power, samples, relative)))
-    return np.concatenate(parts)[:count]
+        parts.append(front.from_spectra(power))
+    return np.concatenate(parts).reshape(-1, steps, front.columns)[:count]
+
+
+def spectrum_and_excess(noise: Array, block: int, rng: Generator) -> tuple[Array, float]:
+    """Of the noise's samples: the mean power in each bin (block,), and how many times less steady
+    their autocorrelation is than that of Gaussian noise with that spectrum."""
+    spectrum = spectra(noise, block).mean(axis=0)
+    real = Lags(block, limit=None).apply(noise)
+    gaussian = channel_noise(ChannelLags(block, -0.5, 0.5), spectrum, 1, 400, rng)[:, 0]
+    spreads = [LagFeatures().apply(each)[:, SHAPE].std(axis=0).mean() for each in (real, gaussian)]
+    return spectrum, max(1.0, float(HANN_LOSS * spreads[0] / max(spreads[1], 1e-9)))
+
+
+def with_margin(scaler: Scaler, excess: float, rise: float) -> Scaler:
+    """A scaler of Gaussian noise, widened for noise that is `excess` times less steady, and whose
+    rises over the whole band have the spread `rise`."""
+    centre, scale = np.array(scaler.centre), np.array(scaler.scale)
+    # Impulses move a channel's level further than the band's, as the window shortens a block.
+    swing = 2 * (excess - 1) * rise
+    centre[LEVEL] += 2 * swing
+    scale[RISE] = 1 / (1 / scale[RISE] + swing)
+    return replace(scaler, centre=tuple(centre.tolist()), scale=tuple((scale / excess).tolist()))

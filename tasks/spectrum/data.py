@@ -1,249 +1,167 @@
-"""Reading IQ captures in blocks: raw files, SigMF, .npy, standard input and arrays."""
+"""Sorting captures into what training learns from: a receiver's noise, and labelled signals."""
 
 from __future__ import annotations
 
-import os
-import re
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from pathlib import Path
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
-from nnlite.errors import check_choice, check_real
-from nnlite.files import PathLike
 
-from ..files.finding import find_files
-from ..files.live import until_interrupt
-from ..files.text import unreadable
-from ..parallel import stop_if_abandoned
-from . import sigmf
-from .channel import SCALES
-from .model import CHUNK
-from .sigmf import Layout
+from ..files.iq import Capture, Sources, sources
+from ..files.labels import LabelOptions
+from ..pipeline.parts import FrontEnd, Stage
+from ..pipeline.radio import CORRELATION, DB, LEVEL, POWER, ChannelLags, Lags
+from .calibration import lag_features
+from .model import Channel, channel_of
+from .threshold import check_support, split
 
-FORMATS = {"cu8": "u1", "cs8": "i1", "cs16": "<i2", "cu16": "<u2", "cf32": "<f4", "cf64": "<f8"}
-RAW = {f".{name}": name for name in FORMATS} | {
-    ".data": "cu8", ".complex16u": "cu8", ".complex16s": "cs8", ".complex32s": "cs16",
-    ".complex32u": "cu16", ".cfile": "cf32", ".complex": "cf32",
-}  # fmt: skip
-OTHER_FILES = (
-    b"RIFF",
-    b"RF64",
-    b"\x93NUMPY",
-    b"PK\x03\x04",
-    b"\x1f\x8b\x08\x00",
-    b"\x1f\x8b\x08\x08",
-)
-LARGEST = 1e15  # of a sample, so that sums of squares fit in float32
-
-Source = PathLike | Array
+BURST_DB = 6.0  #: a decision this far above the quietest tenth is no noise
+STEADY = 512  #: samples over which a real receiver's noise stays within that
+MAX_SILENT = 0.1  #: a capture with a greater share of digital silence shows no noise floor
+KEPT_BLOCKS = 32  #: of a capture's samples, to measure the noise's spectrum and the limiter on
 
 
-class Capture:
-    """Complex samples from a file, from standard input ("-") or in an array (samples,).
+class TrainingData:
+    """The frames (decisions, steps, columns) of the `noise` and of `occupied` decisions.
 
-    format: of a raw file or standard input, in place of what the name says: cu8, cs8, cs16, cu16,
-        cf32 or cf64. rate: in Hz, in place of what the name says.
-    Its `rate` and `centre` are in Hz, and `count` in samples; each is None where unknown.
+    front_for: gives the front end for a channel, or for None, the whole band.
     """
 
-    def __init__(
-        self, source: Source, format: str | None = None, rate: float | None = None
+    def __init__(self, samples: int, front_for: Callable[[Channel | None], FrontEnd]) -> None:
+        self.samples, self._front_for = samples, front_for
+        self.front = front_for(None)
+        self.rate: float | None = None
+        self.channel: Channel | None = None
+        self.noise: list[Array] = []
+        self.occupied: list[Array] = []
+        self.noise_samples: list[Array] = []  #: some of the noise as it was received
+        self.left_out = 0  #: decisions
+
+    def read(
+        self,
+        data: Sources | None,
+        noise: Sources | None,
+        band: tuple[float, float] | None = None,
+        format: str | None = None,
+        rate: float | None = None,
+        **reading: Any,
     ) -> None:
-        self.array = source if isinstance(source, np.ndarray) else None
-        self.path = Path("array" if isinstance(source, np.ndarray) else source)
-        self.name, self.live = str(self.path), str(self.path) == "-"
-        if format is not None:
-            check_choice("spectrum", "format", format, FORMATS)
-        try:
-            layout = self._layout(format)
-            size = None if self.live or self.array is not None else layout.file.stat().st_size
-        except OSError as error:
-            raise unreadable(error.filename or self.path, error) from None
-        if rate is not None and layout.meta and layout.rate not in (None, rate):
+        """Add labelled `data` and captures of `noise`. The arguments are those of `train`."""
+        self.rate, options = rate, LabelOptions(**reading)
+        for source in [] if noise is None else sources(noise):
+            self._add(self._tuned(Capture(source, format, rate), band), None)
+        for source in [] if data is None else sources(data):
+            capture = self._tuned(Capture(source, format, rate), band)
+            self._add(capture, labels_in(capture, self.channel, options))
+
+    def _tuned(self, capture: Capture, band: tuple[float, float] | None) -> Capture:
+        if self.rate and capture.rate not in (None, self.rate):
             raise NnliteError(
-                f"{self.path}: it states a rate of {layout.rate:.0f} Hz; leave out --rate, "
-                "or correct core:sample_rate"
+                f"{capture.name}: its rate is {capture.rate:.0f} Hz, and was {self.rate:.0f} "
+                "before; a model is calibrated for one receiver at one rate"
             )
-        if rate is not None:
-            layout = layout._replace(rate=check_real("spectrum", "rate", rate, 1e-3, 1e12))
-        self.layout, self.rate, self.centre = layout, layout.rate, layout.centre
-        self.count = None if self.array is None else len(self.array)
-        if size is not None and layout.file.is_file():
-            lengths = (size - start if length is None else length for start, length in layout.runs)
-            self.count = sum(length // (2 * layout.dtype.itemsize) for length in lengths)
+        self.rate = self.rate or capture.rate
+        if band:
+            self.channel = channel_of(band, capture)
+            self.front = self._front_for(self.channel)
+        return capture
 
-    def _layout(self, format: str | None) -> Layout:
-        path, suffix = self.path, self.path.suffix.lower()
-        if self.array is not None:
-            if self.array.ndim != 1 or self.array.dtype.kind != "c":
-                raise NnliteError(
-                    f"spectrum: an array must be complex, of shape (samples,); "
-                    f"got {self.array.dtype} {self.array.shape}"
-                )
-            return Layout(path, np.dtype("<f4"))
-        if suffix in sigmf.SUFFIXES and not (format and suffix == ".sigmf-data"):
-            return sigmf.read(path)
-        rate, centre = _named(path)
-        if suffix == ".npy":
-            return _npy(path)._replace(rate=rate, centre=centre)
-        if not self.live:
-            path.stat()
-        if not (format := format or RAW.get(suffix)):
-            raise NnliteError(
-                f"{path}: the type of its samples is unknown; "
-                f"give --format, one of {', '.join(FORMATS)}"
-            )
-        return Layout(path, np.dtype(FORMATS[format]), rate=rate, centre=centre)
+    def _add(self, capture: Capture, labels: list[tuple[int, int]] | None) -> None:
+        """Sort a capture's decisions into noise and signal: by its labels, or else by level."""
+        parts, kept, decisions = [], {}, 0
+        for block in capture.blocks(self.samples):
+            rows = block[: len(block) // self.samples * self.samples].reshape(-1, self.samples)
+            parts.append(self.front.apply(rows.ravel()))
+            kept[decisions] = rows
+            if len(kept) > KEPT_BLOCKS:
+                kept = dict(list(kept.items())[::2])
+            decisions += len(rows)
+        frames = np.concatenate(parts).reshape(decisions, -1, self.front.columns)
+        quiet = self.front.has_signal(frames).all(axis=1)
+        if labels is None:
+            _check_floor(capture, frames, quiet)
+            quiet[quiet] = without_bursts(self._levels(frames[quiet]), self.samples)
+            self.left_out += int(np.count_nonzero(~quiet))
+        else:
+            covered = coverage(labels, decisions, self.samples)
+            quiet &= covered == 0
+            self.occupied.append(frames[covered >= 0.5])
+        self.noise.append(frames[quiet])
+        for first, rows in kept.items():
+            if quiet[first : first + len(rows)].any():
+                self.noise_samples.append(rows[quiet[first : first + len(rows)]].ravel())
+        while len(self.noise_samples) > KEPT_BLOCKS:
+            del self.noise_samples[1::2]
 
-    def known_rate(self) -> float:
-        """The sample rate in Hz, where one is needed."""
-        if not self.rate:
-            raise NnliteError(f"{self.name}: its sample rate is unknown; give --rate, as in 2.4M")
-        return self.rate
+    def _levels(self, frames: Array) -> Array:
+        """ln of each decision's mean power, with that of any carrier at 0 Hz."""
+        power = frames[..., POWER]
+        if isinstance(self.front, Lags | ChannelLags):
+            stage: Stage = lag_features(self.front).with_offset_of(frames)
+            power = np.exp(stage.apply(frames)[..., LEVEL], dtype=float)
+        return np.log(power.mean(axis=1, dtype=float))
 
-    def blocks(self, multiple: int) -> Iterator[Array]:
-        """The samples as complex64, in blocks of a multiple of `multiple`; only the last may be
-        shorter. Integers are scaled to ±1. A live stream's come as soon as they arrive."""
-        step, done = max(1, CHUNK // multiple) * multiple, 0
-        blocks = self._read(step, multiple) if self.array is None else (
-            self.array[start : start + step] for start in range(0, len(self.array), step)
-        )  # fmt: skip
-        for block in blocks:
-            if self.layout.dtype.kind == "f":
-                self._check(block, done)
-            done += len(block)
-            yield block.astype(np.complex64, copy=False)
-        if done < multiple:
-            raise NnliteError(
-                f"{self.name}: it holds {done} samples, and one decision takes {multiple}; "
-                "record for longer, or train with a smaller --samples"
-            )
+    def split_noise(self, pf: float) -> tuple[Array, Array]:
+        """The noise to fit to, and that for the threshold, which must be enough for `pf`."""
+        fitted, held = split(np.concatenate(self.noise))
+        check_support(len(held), pf, self.samples)
+        return fitted, held
 
-    def _check(self, block: Array, done: int) -> None:
-        values = np.ascontiguousarray(block).view(block.real.dtype)
-        if not -LARGEST <= values.min() <= values.max() <= LARGEST:
-            bad = int(np.argmin(np.abs(values) <= LARGEST))
-            raise NnliteError(
-                f"{self.name}: sample {done + bad // 2} holds {values[bad]:g}; "
-                "check --format, or remove it"
-            )
+    def settings(self, fitted: Array, pf: float, seed: int) -> dict[str, Any]:
+        """The settings that every spectrum model has, but for its pipeline."""
+        return {
+            "samples": self.samples,
+            "pf": pf,
+            "paper": False,
+            "calibrated": bool(self.noise_samples),
+            "rate": self.rate,
+            "channel": self.channel and list(self.channel),
+            "noise_level": math.log(fitted[..., POWER].mean(dtype=float)),
+            "training": {"seed": seed, "noise_decisions": sum(map(len, self.noise))},
+        }
 
-    def _read(self, step: int, multiple: int) -> Iterator[Array]:
-        layout, pending = self.layout, b""
-        width = 2 * layout.dtype.itemsize
-        try:
-            with nullcontext(sys.stdin.buffer) if self.live else layout.file.open("rb") as file:
-                chunks = self._bytes(file, step * width)
-                for data in until_interrupt(lambda: next(chunks, b"")) if self.live else chunks:
-                    stop_if_abandoned()
-                    pending += data
-                    if whole := len(pending) - len(pending) % (multiple * width):
-                        yield decode(pending[:whole], layout.dtype)
-                        pending = pending[whole:]
-        except OSError as error:
-            raise unreadable(layout.file, error) from None
-        if len(pending) >= width:
-            yield decode(pending[: len(pending) // width * width], layout.dtype)
 
-    def _bytes(self, file: Any, step: int) -> Iterator[bytes]:
-        for start, length in self.layout.runs:
-            if start:
-                file.seek(start)
-            left, first = sys.maxsize if length is None else length, length is None
-            while data := file.read1(min(step, left)):
-                if first and data.startswith(OTHER_FILES):
-                    raise NnliteError(
-                        f"{self.name}: it begins with the header of a WAV, NumPy or packed file, "
-                        "not with raw samples; convert or unpack it"
-                    )
-                left, first = left - len(data), False
-                yield data
-
-    def labels(self) -> list[tuple[int, int]]:
-        """The occupied stretches as (first, end) samples, from a label file beside the capture,
-        in seconds, or else from its SigMF annotations."""
-        from ..files.labels import find_labels, read_labels
-
-        if self.count is not None and self.array is None:
-            if file := find_labels([self.path])[self.path]:
-                rate = self.known_rate()
-                spans = read_labels(file, seconds=self.count / rate)
-                return [(round(s.start * rate), round(s.end * rate)) for s in spans]
-            if self.layout.meta is not None:
-                return sigmf.annotated(self.path, self.layout.meta, self.count)
+def _check_floor(capture: Capture, frames: Array, has_signal: Array) -> None:
+    """Refuse a capture that is silent between its bursts, which would then pass for the noise."""
+    if not has_signal.any():
         raise NnliteError(
-            f"{self.name}: it has no labels; put start and end times in {self.path.stem}.txt "
-            "(empty if nothing is on the air), or use SigMF annotations"
+            f"{capture.name}: it has no signal, only constant samples; check the receiver, and "
+            "record its noise"
+        )
+    narrow = np.median(np.sum(frames[has_signal][..., CORRELATION] ** 2, axis=-1)) > 1
+    silent = 1 - has_signal.mean()
+    if silent > MAX_SILENT or (silent and narrow):
+        raise NnliteError(
+            f"{capture.name}: {silent:.0%} of it is digital silence (zeros), so the rest may be "
+            "bursts and not noise; record the noise without a squelch, or cut out the gaps"
         )
 
 
-def decode(data: bytes, dtype: np.dtype[Any]) -> Array:
-    """Interleaved I and Q to complex samples. Integers are scaled to ±1."""
-    values = np.frombuffer(data, dtype)
-    if dtype.kind == "f":
-        return values.view(f"{dtype.str[0]}c{2 * dtype.itemsize}")
-    half = 127.5 if dtype == np.uint8 else 2.0 ** (8 * dtype.itemsize - 1)
-    x = values.astype(np.float32)
-    if dtype.kind == "u":
-        x -= half
-    x *= 1 / half
-    return x.view(np.complex64)
+def without_bursts(level: Array, samples: int = STEADY) -> Array:
+    """Which decisions of a mostly quiet capture are noise, by their levels (decisions,).
+
+    A burst's neighbours, which may hold its edges, are left out with it. Decisions of few
+    `samples` are averaged first, or the noise's own peaks would pass for bursts.
+    """
+    reach = STEADY // samples // 2
+    power = np.pad(np.exp(level), reach, "edge")
+    level = np.log(np.convolve(power, np.ones(2 * reach + 1), "valid"))
+    loud = np.pad(level > np.quantile(level, 0.1) + BURST_DB * DB, 1)
+    return np.asarray(~(loud[:-2] | loud[1:-1] | loud[2:]))
 
 
-def _named(path: Path) -> tuple[float | None, float | None]:
-    """The rate and centre in a name like rtl_433's g001_433.92M_250k; rtl-wmbus's 1M6 is a rate."""
-    rates, centres = set(), set()
-    for part in path.stem.lower().split("_"):
-        if match := re.fullmatch(r"(\d{1,3})m(\d{1,6})", part):
-            rates.add(float(f"{match[1]}.{match[2]}e6"))
-        elif match := re.fullmatch(r"(\d{1,12}(?:[.,]\d+)?)([kmg]?)(hz|sps|)", part):
-            value = float(match[1].replace(",", ".")) * SCALES[match[2]]
-            if match[3] == "sps" or match[2] + match[3] == "k":
-                rates.add(value)
-            elif match[3] or match[2] == "m":
-                centres.add(value)
-    return (rates.pop() if len(rates) == 1 else None, centres.pop() if len(centres) == 1 else None)
-
-
-def _npy(path: Path) -> Layout:
-    try:
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-        kind, offset = array.dtype.kind, array.offset
-    except (ValueError, EOFError, AttributeError, SyntaxError, TypeError) as error:
-        raise NnliteError(
-            f"{path}: cannot read it as a NumPy array ({error}); save it again"
-        ) from None
-    pairs = kind in "fiu" and array.shape[1:] == (2,) and (kind == "f" or array.itemsize <= 4)
-    if not (kind == "c" or pairs) or not array.flags.c_contiguous or array.real.dtype.char in "eg":
-        raise NnliteError(
-            f"{path}: it holds {array.dtype} {array.shape}; save complex samples, or rows of "
-            "(I, Q), in C order"
-        )
-    return Layout(path, array.real.dtype, [(offset, array.nbytes)])
-
-
-def sources(inputs: Source | Iterable[Source]) -> list[Source]:
-    """Arrays and files as given, and the captures at any depth of a folder; each once."""
-    found: list[Source] = []
-    seen = set()
-    for item in [inputs] if isinstance(inputs, str | os.PathLike | np.ndarray) else inputs:
-        if isinstance(item, np.ndarray):
-            found.append(item)
-            continue
-        for path in find_files(item, (*RAW, ".sigmf-meta", ".sigmf", ".npy"), "IQ captures"):
-            paired = path.suffix.lower() in sigmf.SUFFIXES[:2]
-            if (key := (path.with_suffix("") if paired else path, paired)) not in seen:
-                seen.add(key)
-                found.append(path)
-    if not found:
-        raise NnliteError("spectrum: no capture was given; name a file or a folder")
-    return found
+def labels_in(
+    capture: Capture, channel: Channel | None, options: LabelOptions
+) -> list[tuple[int, int]]:
+    """A capture's labelled (first, end) samples, without those known to lie outside `channel`."""
+    if not channel:
+        return capture.labels(None, options)
+    rate = capture.known_rate()
+    return capture.labels((channel[0] * rate, channel[1] * rate), options)
 
 
 def coverage(spans: Iterable[tuple[int, int]], decisions: int, samples: int) -> Array:
@@ -251,8 +169,7 @@ def coverage(spans: Iterable[tuple[int, int]], decisions: int, samples: int) -> 
     covered, reached = np.zeros(decisions), 0
     for first, end in sorted(spans):
         first, reached = max(first, reached), max(end, first + 1, reached)
-        index = np.arange(first // samples, min(-(-reached // samples), decisions))
-        covered[index] += np.minimum(reached, (index + 1) * samples) - np.maximum(
-            first, index * samples
-        )
+        index = np.arange(first // samples, min(math.ceil(reached / samples), decisions))
+        starts = index * samples
+        covered[index] += np.minimum(reached, starts + samples) - np.maximum(first, starts)
     return covered / samples

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..metrics import matched_events
+from ..files.iq import Capture
+from ..metrics import paired_events
 from ..report import Report
-from .data import Capture
 from .evaluation import evaluate
 from .prediction import predict
 from .synthetic import SNRS, synthesize
@@ -22,7 +22,7 @@ def demo(seed: int = 0) -> Report:
         model = train(noise=noise, samples=1024, seed=seed)
         scores = evaluate(model, bursts)
         (scan,) = predict(model, bursts, plot=True)
-        found = matched_events(np.array(Capture(bursts).labels()), np.array(scan.found))
+        found = len(paired_events(np.array(Capture(bursts).labels()), np.array(scan.found)))
     text = (
         "Synthetic data: an 8-bit receiver with coloured, drifting noise, a DC offset and a spur.\n"
         f"Calibrated for Pf {model.pf:g} at {model.samples} samples a decision, the detector found "

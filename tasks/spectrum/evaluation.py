@@ -2,27 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nnlite import NnliteError
+from nnlite import NnliteError, dsp
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
 from .. import metrics
-from ..report import Report, table
-from . import baselines, figures
-from .data import Capture, Source, coverage, sources
-from .model import CHUNK, Model
-from .prediction import Scan
+from ..files.iq import CHUNK, Capture, Sources, sources
+from ..files.labels import LabelOptions
+from ..pipeline.radio import TINY
+from ..progress import counted
+from ..report import Report, Row, table
+from . import figures
+from .calibration import step_count
+from .data import coverage, labels_in
+from .model import Model
 from .simulator import Receiver, simulate, true_snr
+
+SNR = -15.0
+
+
+def energy(z: Array) -> Array:
+    """Energy detection: the mean of |y|^2."""
+    return dsp.block_energy(z.ravel(), z.shape[1])
+
+
+def lag_one(z: Array) -> Array:
+    """The size of the normalised autocorrelation at a lag of one sample."""
+    R = dsp.block_autocovariance(z.ravel(), z.shape[1], 1)
+    return np.abs(R[:, 1]) / (R[:, 0].real + TINY)
+
+
+def clipped_lag_one(z: Array) -> Array:
+    """`lag_one` after the default detector's limiter: its robust statistic, without a network."""
+    block = z.shape[1] // step_count(z.shape[1])
+    return lag_one(dsp.clip_impulses(z.ravel(), block).reshape(z.shape))
+
+
+#: The classical detectors. Each maps decisions' samples (count, samples) to scores (count,).
+BASELINES: dict[str, Callable[[Array], Array]] = {
+    "energy": energy,
+    "lag-1 autocorrelation": lag_one,
+    "clipped lag-1 autocorrelation": clipped_lag_one,
+}
 
 
 def evaluate(
     model: Model,
-    data: Source | Iterable[Source] | None = None,
+    data: Sources | None = None,
     *,
     pf: float | None = None,
     band: tuple[float, float] | None = None,
@@ -34,85 +66,111 @@ def evaluate(
     uncertainty: float = 0.0,
     decisions: int | None = None,
     seed: int = 0,
+    **reading: Any,
 ) -> Report:
     """Pd and Pf with their 95% intervals, accuracy, F1 and AUC, over decisions.
 
-    data: labelled captures. A decision that touches a label counts as occupied.
-        `pf`, `band`, `format` and `rate` are as for `predict`.
+    data: labelled captures. A decision that touches a label counts as occupied. `pf`, `band`,
+        `format` and `rate` are as for `predict`, and `reading` has the fields of `LabelOptions`.
     Without data, `decisions` of each class are simulated in white noise of the model's level,
-    uncertain by ±`uncertainty` dB: QPSK at -15 dB, or what a paper model was trained for.
+    uncertain by ±`uncertainty` dB: QPSK at -15 dB, or what the model was trained for.
     The baselines get the same samples, and the threshold that gives them the model's measured Pf.
     """
-    if data is None:
-        if band or model.channel:
-            raise NnliteError("evaluate: a channel is scored on labelled captures; give DATA")
-        snr = (model.snr if model.paper else -15) if snr is None else true_snr(snr, snr_scale)
-        modulation = modulation or model.settings["training"].get("modulation", "qpsk")
-        count = max(100, min(2000, 3 * 10**7 // model.samples)) if decisions is None else decisions
-        truth = np.repeat([False, True], check_int("evaluate", "decisions", count, 1, 10**7))
-        how = {"modulation": modulation, "receiver": Receiver(uncertainty)}
-        scores = _scores(model, _simulated(model, count, snr, seed, how))
-        about = f"synthetic {modulation} at a true {snr:.4g} dB, noise ±{uncertainty:g} dB"
-        occupied = scores["model"] > model.threshold(pf)
-    elif snr is not None or modulation or uncertainty or decisions:
-        raise NnliteError("evaluate: the simulator's options do not apply to DATA; leave them out")
-    else:
-        parts = [_labelled(Scan(model, Capture(s, format, rate), pf, band)) for s in sources(data)]
+    Model.check(model)
+    options = LabelOptions(**reading)
+    if data is not None:
+        if snr is not None or modulation or uncertainty or decisions:
+            raise NnliteError("evaluate: the simulator's options do not apply to labelled captures")
+        captures = (Capture(source, format, rate) for source in sources(data))
+        parts = [_labelled(model, capture, pf, band, options) for capture in captures]
         scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         truth, occupied = scores.pop("truth"), scores.pop("occupied")
-        about = f"{len(parts)} labelled capture{'s' * (len(parts) != 1)}"
-    return _report(truth, occupied, scores, about)
+        return _report(truth, occupied, scores, counted(len(parts), "labelled capture"))
 
-
-def _simulated(model: Model, count: int, snr: float, seed: int, how: Any) -> Iterator[Array]:
+    if band or model.channel:
+        raise NnliteError("evaluate: a channel is scored on labelled captures; give some")
+    snr = model.settings.get("snr", SNR) if snr is None else true_snr(snr, snr_scale)
+    modulation = modulation or model.settings["training"].get("modulation", "qpsk")
+    if decisions is None:
+        decisions = max(100, min(2000, 3 * 10**7 // model.samples))
+    truth = np.repeat([False, True], check_int("evaluate", "decisions", decisions, 1, 10**7))
     # Not the stream that train draws its noise from with the same seed.
-    rng, group = np.random.default_rng([seed, 1]), max(1, CHUNK // model.samples)
+    rng = np.random.default_rng([check_int("evaluate", "seed", seed, 0), 1])
+    draw = partial(simulate, modulation=modulation, receiver=Receiver(uncertainty), seed=rng)
+    scores = _scores(model, _simulated(model, draw, decisions, snr))
+    about = f"synthetic {modulation} at a true {snr:.4g} dB, noise ±{uncertainty:g} dB"
+    return _report(truth, scores["model"] > model.threshold(pf), scores, about)
+
+
+def _simulated(model: Model, draw: Callable[..., Array], count: int, snr: float) -> Iterator[Array]:
+    group = max(1, CHUNK // model.samples)
     for level in (None, snr):
         for start in range(0, count, group):
-            z = simulate(min(group, count - start), model.samples, level, seed=rng, **how)
+            z = draw(min(group, count - start), model.samples, level)
             yield z.ravel() * np.float32(np.exp(model.noise_level / 2))
 
 
 def _scores(model: Model, blocks: Iterable[Array]) -> dict[str, Array]:
-    parts: dict[str, list[Array]] = {name: [] for name in ("model", *baselines.BLIND)}
+    frames = []
+    baselines: dict[str, list[Array]] = {name: [] for name in BASELINES}
     for z in blocks:
         rows = z[: len(z) // model.samples * model.samples].reshape(-1, model.samples)
-        parts["model"].append(model.scores(z)[1])
-        for name, method in baselines.BLIND.items():
-            parts[name].append(method(rows))
-    return {name: np.concatenate(values) for name, values in parts.items()}
+        frames.append(model.pipeline.front.apply(rows.ravel()))
+        for name, method in BASELINES.items():
+            baselines[name].append(method(rows))
+    joined, scoring = np.concatenate(frames), model.open_scorer()
+    scoring.follow_offset(joined)
+    scores = {name: np.concatenate(values) for name, values in baselines.items()}
+    return {"model": scoring(joined)[:, 0]} | scores
 
 
-def _labelled(scan: Scan) -> dict[str, Array]:
-    spans, size = scan.capture.labels(), scan.model.samples
-    scores = _scores(scan.model, scan.capture.blocks(size))
-    truth = coverage(spans, len(scores["model"]), size) > 0
-    return scores | {"truth": truth, "occupied": scores["model"] > scan.threshold}
+def _labelled(
+    model: Model,
+    capture: Capture,
+    pf: float | None,
+    band: tuple[float, float] | None,
+    options: LabelOptions,
+) -> dict[str, Array]:
+    model = model.for_capture(capture, band, pf)
+    threshold, labels = model.threshold(pf), labels_in(capture, model.channel, options)
+    scores = _scores(model, capture.blocks(model.samples))
+    truth = coverage(labels, len(scores["model"]), model.samples) > 0
+    return scores | {"truth": truth, "occupied": scores["model"] > threshold}
+
+
+def share(name: str, flagged: Array) -> dict[str, Any]:
+    """The share of True as `name`, and its 95% interval as `name`_interval."""
+    hits, count = int(np.count_nonzero(flagged)), len(flagged)
+    return {name: metrics.ratio(hits, count), f"{name}_interval": metrics.wilson(hits, count)}
+
+
+def shown(row: Row, name: str) -> str:
+    """A `share` as a table's cell."""
+    if np.isnan(row[name]):
+        return "-"
+    low, high = row[f"{name}_interval"]
+    digits = 4 if 0 < row[name] < 0.01 else 3
+    return f"{row[name]:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
 def _report(truth: Array, occupied: Array, scores: dict[str, Array], about: str) -> Report:
-    alarms, methods = int(np.count_nonzero(occupied[~truth])), {}
+    alarms, verdicts = np.count_nonzero(occupied[~truth]), {"model": occupied}
     scores["model"] = np.maximum(scores["model"], -1e30)  # silence, which quantiles cannot take
-    for name, values in scores.items():
-        noise = np.r_[-np.inf, np.sort(values[~truth])]
-        flagged = occupied if name == "model" else values > noise[-alarms - 1]
-        if name == "model" or 0 < truth.sum() < len(truth):
-            methods[name] = baselines.rate("pd", flagged[truth]) | baselines.rate(
-                "pf", flagged[~truth]
-            )
-            methods[name]["auc"] = metrics.auc(truth, values)
-    rows = [
-        {
-            "method": name,
-            "Pd (95%)": baselines.shown(m, "pd"),
-            "Pf (95%)": baselines.shown(m, "pf"),
-            "AUC": m["auc"],
-        }
-        for name, m in methods.items()
-    ]
+    if 0 < truth.sum() < len(truth):
+        for name in BASELINES:
+            noise = np.r_[-np.inf, np.sort(scores[name][~truth])]
+            verdicts[name] = scores[name] > noise[-alarms - 1]
+    methods, rows = {}, []
+    for name, flagged in verdicts.items():
+        row = share("pd", flagged[truth]) | share("pf", flagged[~truth])
+        methods[name] = row | {"auc": metrics.auc(truth, scores[name])}
+        cells = {"Pd (95%)": shown(row, "pd"), "Pf (95%)": shown(row, "pf")}
+        rows.append({"method": name, **cells, "AUC": methods[name]["auc"]})
     found = metrics.precision_recall((truth & occupied).sum(), occupied.sum(), truth.sum())
-    result = {"accuracy": np.mean(truth == occupied), "f1": found["f1"], **methods.pop("model")}
-    result |= {
+    result = {
+        "accuracy": np.mean(truth == occupied),
+        "f1": found["f1"],
+        **methods.pop("model"),
         "decisions": len(truth),
         "occupied": truth.sum(),
         "data": about,
@@ -122,4 +180,4 @@ def _report(truth: Array, occupied: Array, scores: dict[str, Array], about: str)
         f"{about}: {len(truth)} decisions, {truth.sum()} of them occupied; "
         f"accuracy {result['accuracy']:.3f}\n\n{table(rows)}"
     )
-    return Report(result, text, {"roc": lambda: figures.roc(truth, scores)})
+    return Report(result, text, {"roc": partial(figures.roc, truth, scores)})

@@ -1,7 +1,9 @@
-"""Endless training examples for the default detector, drawn as moments and not as samples.
+"""Endless training examples for the default detector, drawn as features and not as samples.
 
-Autocovariances of independent signals add. So an occupied decision is the receiver's mean moments,
-plus a simulated signal's times its power, with errors like those of the receiver's own blocks.
+A signal takes a share of the power, and moves the autocorrelation by that share towards its own.
+After the limiter this still holds (Bussgang's theorem), but with another share: the limiter takes
+more from impulsive noise than from a signal beneath it. That gain is measured, on the receiver's
+own samples. The level is of unclipped samples, in which powers simply add.
 """
 
 from __future__ import annotations
@@ -10,100 +12,128 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nnlite import Batch, Loss, binary_cross_entropy
+from nnlite import Batch, Loss, binary_cross_entropy, dsp
 from nnlite.arrays import Array
 
+from ..pipeline.parts import FrontEnd
+from ..pipeline.radio import CORRELATION, DB, FEATURES, LAGS, LEVEL, POWER, RISE, SHAPE
 from .calibration import fit_scaler
-from .features import DB, LAGS, LEVEL, SHAPE, WIDTH, measures, moments
 from .simulator import MODULATIONS, transmit
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
 SYMBOL_LENGTHS = (1, 2, 2, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 12, 16, 32, 100, 1000)
+ROLLOFFS = (None, 0.2, 0.35, 0.5)
+#: The shares of the signals that lie near the centre, where users tune them; that are pairs, as
+#: FSK is; that fill only some steps; and that are strong. The rest are at the edge of detection.
+CENTRED, PAIRED, BRIEF, STRONG = 0.7, 0.15, 0.25, 0.2
+IMPULSIVE = 0.1  #: the share of blocks that get an impulse beyond the receiver's own
+#: A narrow signal shows at a far lower SNR than a wide one, but so does a receiver's wandering spur.
+#: So an autocorrelation's squared size counts as this at most, that of 4 or 5 samples a symbol.
+NARROW = 1.5
+PROBE_SNR = 0.1  #: of the tone that measures the limiter's gain
+
+
+def limiter_gain(front: FrontEnd, noise: Array) -> float:
+    """A weak signal's SNR in the autocorrelation, over its true SNR, in these samples of noise."""
+    frames = front.apply(noise)
+    wave = np.exp(0.5j * np.pi * np.arange(len(noise))).astype(np.complex64)
+    tone = np.sqrt(PROBE_SNR * frames[:, POWER].mean()) * wave
+    before, after = (_mean_shape(each) for each in (frames, front.apply(noise + tone)))
+    towards = wave[1 : LAGS + 1] - before
+    share = np.vdot(towards, after - before).real / np.vdot(towards, towards).real
+    share = np.clip(share, 0.01, 0.9)
+    return float(share / (1 - share) / PROBE_SNR)
+
+
+def _mean_shape(frames: Array) -> Array:
+    return frames[:, CORRELATION].mean(axis=0, dtype=float).view(complex)
+
+
+def _signal_shapes(rng: Generator) -> Array:
+    """The normalised autocorrelations (signals, LAGS) of simulated signals at 0 Hz."""
+    length, shapes = 8192, []
+    # Off the centre, so that AM keeps its carrier when the block's mean is taken away.
+    turn = np.exp(0.5j * np.pi * np.arange(length))
+    for modulation in MODULATIONS:
+        for sps in SYMBOL_LENGTHS * 2:
+            (z,) = transmit(rng, 1, length, modulation, sps, ROLLOFFS[rng.integers(len(ROLLOFFS))])
+            (R,) = dsp.block_autocovariance(z * turn, length, LAGS) / turn[: LAGS + 1]
+            shapes.append(R[1:] / R[0])
+    return np.array(shapes)
 
 
 class Examples:
-    """Batches of features, half of them occupied, for the receiver whose noise was measured.
+    """Batches of scaled features, half of them occupied, for one receiver.
 
-    noise: measures (decisions, steps, WIDTH). real: measures of occupied decisions, if any.
+    noise, real: the features (decisions, steps, FEATURES) of its noise and of any labelled signals.
+    gain: its `limiter_gain`.
     """
 
-    def __init__(self, noise: Array, real: Array, rng: Generator) -> None:
+    def __init__(self, noise: Array, real: Array, gain: float, rng: Generator) -> None:
         # With the level, even for the simulator's noise: a channel of it has a known level.
-        self.scaler, self.real, self.steps = fit_scaler(noise, True), real, noise.shape[1]
-        blocks = noise.reshape(-1, WIDTH)
-        self.level, self.mean = blocks[:, LEVEL].mean(), blocks[:, SHAPE].mean(axis=0)
-        spread = 1 / self.scaler.scale[SHAPE]
+        self.scaler, self.real, self.gain = fit_scaler(noise), real, gain
+        self.steps, self.signals = noise.shape[1], _signal_shapes(rng)
+        shapes, levels = noise[..., SHAPE].reshape(-1, 2 * LAGS), noise[..., LEVEL]
+        self.shape, self.level = shapes.mean(axis=0, dtype=float).view(complex), levels.mean()
+        spread = 1 / np.array(self.scaler.scale[SHAPE])
         # The covariance of few blocks is pulled towards its diagonal.
-        trust = len(blocks) / (len(blocks) + 10 * WIDTH)
-        covariance = trust * np.cov(blocks[:, SHAPE].T) + (1 - trust) * np.diag(spread**2)
+        trust = len(shapes) / (len(shapes) + 10 * FEATURES)
+        covariance = trust * np.cov(shapes.T) + (1 - trust) * np.diag(spread**2)
         self.mixing = np.linalg.cholesky(covariance).T
-        self.unit = float(np.median(spread))  # about the weakest SNR that one block can show
-        self.jitter = noise[..., LEVEL].std(axis=1, ddof=1).mean() if self.steps > 1 else 0
-        self.wander = noise[..., LEVEL].mean(axis=1).std()
-        signals = [
-            transmit(rng, 1, 8192, modulation, sps, rng.choice([0, 0.2, 0.35, 0.5]) or None)[0]
-            for modulation in MODULATIONS
-            for sps in SYMBOL_LENGTHS * 2
-        ]
-        # Off the centre, so that AM keeps its carrier when the block's mean is taken away.
-        turn = np.exp(0.5j * np.pi * np.arange(8192))
-        R = np.stack([moments(z * turn, 8192).mean(axis=(0, 1)) for z in signals])
-        self.signals = R / R[:, :1] / turn[: LAGS + 1]
-
-    def _noise(self, rng: Generator, count: int) -> Array:
-        """The noise's mean moments (count, steps, LAGS + 1), at a level that drifts."""
-        level = self.level + rng.uniform(-1, 1, (count, 1, 1)) * (DB + self.wander)
-        return (
-            np.repeat(np.exp(level), self.steps, 1)
-            * np.r_[1, self.mean.astype(float).view(complex)]
-        )
-
-    def _estimated(self, rng: Generator, R: Array) -> Array:
-        """The measures that a block's samples give of true moments R. They err alike with and
-        without a signal, or the network would take calm noise for one."""
-        size = R.shape[:2]
-        measured = measures(R * np.exp(rng.normal(0, self.jitter, (*size, 1))))
-        measured[..., SHAPE] += rng.standard_normal((*size, 2 * LAGS)) @ self.mixing
-        return measured
+        self.unit = float(np.median(spread))  # about the weakest share that one block can show
+        # How far a block's level lies from its decision's, impulses and all, and that from the mean.
+        self.jitters = (levels - levels.mean(axis=1, keepdims=True)).ravel()
+        self.jitters *= np.sqrt(self.steps / max(self.steps - 1, 1))
+        self.wander = levels.mean(axis=1).std()
 
     def _shapes(self, rng: Generator, count: int) -> Array:
-        """Signals' moments (count, LAGS + 1). Most lie near the centre, where users tune them."""
-        offset = np.where(rng.random(count) < 0.7, rng.normal(0, 0.012, count), rng.random(count))
-        turns = np.exp(2j * np.pi * np.outer(offset, np.arange(LAGS + 1)))
+        """Signals' autocorrelations (count, LAGS), each at a frequency of its own."""
+        centred = rng.random(count) < CENTRED
+        frequency = np.where(centred, rng.normal(0, 0.012, count), rng.random(count))
+        turns = np.exp(2j * np.pi * np.outer(frequency, np.arange(1, LAGS + 1)))
         return rng.choice(self.signals, count) * turns
 
-    def _signal(self, rng: Generator, count: int) -> Array:
-        """Mostly at the edge of detection; some strong, some in pairs as FSK is, some brief."""
-        R = self._shapes(rng, count)
-        share = rng.random((count, 1)) * (rng.random((count, 1)) < 0.15)
-        R = (1 - share) * R + share * self._shapes(rng, count)
-        on = rng.integers(self.steps + 1, size=(count, 2, 1))
-        on = (on.min(axis=1) <= np.arange(self.steps)) & (np.arange(self.steps) <= on.max(axis=1))
-        on |= ~on.any(axis=1, keepdims=True) | (rng.random((count, 1)) < 0.75)
-        # `edge` is the SNR that moves the features one spread in all.
-        visible = np.sqrt(np.sum(np.abs(R[:, 1:]) ** 2, axis=1) * on.sum(axis=1))
-        edge = np.minimum(self.unit / visible, 0.3)
-        strong = rng.random(count) < 0.2
-        snr = edge * np.exp(
-            np.where(strong, rng.uniform(1.5, 10, count), rng.uniform(0.5, 1.5, count))
-        )
-        return np.exp(self.level) * (snr[:, None] * on)[..., None] * R[:, None]
+    def _signals(self, rng: Generator, count: int) -> tuple[Array, Array]:
+        """Autocorrelations (count, LAGS), and the SNR that each step shows (count, steps)."""
+        second = np.where(rng.random((count, 1)) < PAIRED, rng.random((count, 1)), 0)
+        shape = (1 - second) * self._shapes(rng, count) + second * self._shapes(rng, count)
+        first, last = np.sort(rng.integers(self.steps + 1, size=(2, count, 1)), axis=0)
+        on = (first <= np.arange(self.steps)) & (np.arange(self.steps) <= last)
+        on |= ~on.any(axis=1, keepdims=True) | (rng.random((count, 1)) >= BRIEF)
+        # `edge` is the SNR that moves the features by one spread in all.
+        size = np.minimum(np.sum(np.abs(shape) ** 2, axis=1), NARROW)
+        visible = np.sqrt(size * on.sum(axis=1))
+        edge = np.minimum(self.unit / visible, 0.3 * self.gain)
+        strong = rng.random(count) < STRONG
+        above = np.where(strong, rng.uniform(1.5, 10, count), rng.uniform(0.5, 1.5, count))
+        return shape, np.where(on, (edge * np.exp(above))[:, None], 0)
 
     def batch(self, rng: Generator, size: int) -> Batch:
-        """Features (size, steps, WIDTH) and the targets of `margin_loss`."""
-        R, half = self._noise(rng, size), size // 2
-        R[:half] += self._signal(rng, half)
-        measured = self._estimated(rng, R)
+        """Scaled features (size, steps, FEATURES) and the targets of `margin_loss`."""
+        occupied, blocks = np.arange(size) < size // 2, (size, self.steps)
+        signal, snr = self._signals(rng, size)
+        snr[~occupied] = 0
+        share = (snr / (1 + snr))[..., None]
+        shape = (1 - share) * self.shape + share * signal[:, None]
+        drift = np.exp(rng.uniform(-1, 1, (size, 1)) * (DB + self.wander))
+        level = self.level + np.log(drift + snr / self.gain)
+        # The errors are alike with and without a signal, or the network would take calm for one.
+        impulses = rng.uniform(0, 5, blocks) / self.scaler.scale[LEVEL]
+        level += rng.choice(self.jitters, blocks)
+        level += np.where(rng.random(blocks) < IMPULSIVE, impulses, 0)
+        x = np.empty((*blocks, FEATURES), np.float32)
+        x[..., LEVEL], x[..., RISE] = level, np.diff(level, prepend=level[:, :1])
+        x[..., SHAPE] = shape.view(float) + rng.standard_normal((*blocks, 2 * LAGS)) @ self.mixing
         if len(self.real):
-            measured[: half // 4] = rng.choice(self.real, half // 4)
-        x = self.scaler(measured)
+            x[: size // 8] = rng.choice(self.real, size // 8)
+        x = self.scaler.apply(x)
         # A tenth lose their level, so that the shape alone suffices where the level is unknown.
         x[::10, :, LEVEL] = 0
-        occupied = np.arange(size) < half
         distance = np.sqrt(np.maximum(np.sum(x**2, axis=(1, 2)) - x[0].size, 0))
-        return Batch(x, (occupied, occupied * np.clip(0.5 * (distance - 6), 0, 15)))
+        margin = np.where(occupied, np.clip(0.5 * (distance - 6), 0, 15), 0)
+        return Batch(x, (occupied, margin))
 
 
 def margin_loss(logits: Array, targets: tuple[Array, Array]) -> Loss:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnlite import NnliteError
 from nnlite.arrays import Array
 
 from .. import metrics, plots
-from ..report import Row
 from .overview import BINS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from .prediction import Scan
+    from .scan import Scan
 
 MAX_SCANS = 4
 
@@ -34,16 +32,18 @@ def scans(results: Sequence[Scan]) -> Figure:
 
 
 def _scan(scan: Scan, top: Axes, bottom: Axes) -> None:
-    if not (overview := scan.overview):
-        raise NnliteError("this scan kept nothing to draw; call predict with plot=True")
+    overview = scan.overview or scan.again_with_overview()
     length, khz = scan.seconds(scan.count), 1e-3 / scan.seconds(1)
-    if len(power := 10 * np.log10(overview.power.result() + 1e-20)):
+    power = 10 * np.log10(overview.power.result() + 1e-20)
+    if len(power):
         end = scan.seconds(len(power) * overview.power.factor * BINS)
         low, high = np.quantile(power, [0.1, 0.9995])
-        top.imshow(
-            power.T, origin="lower", aspect="auto", extent=(0, end, -khz / 2, khz / 2), vmin=low,
-            vmax=max(high, low + 10),
-        )  # fmt: skip
+        place: dict[str, Any] = {
+            "origin": "lower",
+            "aspect": "auto",
+            "extent": (0, end, -khz / 2, khz / 2),
+        }
+        top.imshow(power.T, vmin=low, vmax=max(high, low + 10), **place)
     bars = [(start, end - start) for start, end in scan.intervals]
     edges = [edge * khz for edge in scan.model.channel or (-0.5, 0.5)]
     if len(bars) <= 50:  # more outlines would hide the picture
@@ -68,20 +68,4 @@ def roc(truth: Array, scores: Mapping[str, Array]) -> Figure:
         ax.plot(*metrics.roc(truth, values), label=name)
     ax.set(xlabel="Pf", ylabel="Pd", xlim=(0, 1), ylim=(0, 1.01))
     ax.legend()
-    return fig
-
-
-def curves(panels: Mapping[str, Mapping[str, Sequence[Row]]], axis: str) -> Figure:
-    """Panels of curves by SNR. A point has snr, pd and its 95% interval, pd_interval."""
-    fig, axes = plots.figure(1, len(panels), size=(1.5 + 4.8 * len(panels), 4.5), sharey=True)
-    for ax, (title, lines) in zip(axes, panels.items(), strict=True):
-        for (name, points), marker in zip(lines.items(), "osv^DPX<>", strict=False):
-            snr = [point["snr"] for point in points]
-            (line,) = ax.plot(snr, [p["pd"] for p in points], marker=marker, ms=4, label=name)
-            low, high = zip(*(point["pd_interval"] for point in points), strict=True)
-            ax.fill_between(snr, low, high, color=line.get_color(), alpha=0.2, lw=0)
-        ax.set(title=title, xlabel=axis, ylim=(-0.02, 1.02))
-        ax.grid(alpha=0.3)
-        ax.legend(fontsize=8)
-    axes[0].set_ylabel("probability, with its 95% interval")
     return fig

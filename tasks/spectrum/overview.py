@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from nnlite.arrays import Array
 
-from .channel import spectra
+from ..pipeline.radio import spectra
 
 BINS, COLUMNS = 128, 1024
 
@@ -29,7 +31,7 @@ class Peaks:
 
     def result(self) -> Array:
         """The merged rows so far."""
-        return self.rows[: -(-self._seen // self.factor)]
+        return self.rows[: math.ceil(self._seen / self.factor)]
 
 
 class Overview:
@@ -39,9 +41,8 @@ class Overview:
         self.power, self.scores = Peaks(BINS), Peaks()
         self._rest = np.zeros(0, np.complex64)
 
-    def push(self, z: Array, scores: Array) -> None:
-        """Add the next samples and their decisions' scores."""
+    def add_samples(self, z: Array) -> None:
+        """Add the next samples to the spectrogram."""
         z = np.concatenate([self._rest, z])
         self._rest = z[len(z) // BINS * BINS :]
         self.power.push(spectra(z, BINS))
-        self.scores.push(scores)

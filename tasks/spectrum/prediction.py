@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from nnlite import NnliteError
-from nnlite.arrays import Array
+from nnlite.files import PathLike
 
+from ..files import sigmf
+from ..files.iq import Capture, Source, Sources, sources
+from ..files.outputs import check_output
+from ..files.text import one_line
 from ..parallel import each_file
-from .channel import Channel
-from .data import Capture, Source, sources
+from ..report import Predictions, Row
 from .model import Model
-from .overview import Overview
-from .watch import Watch
+from .scan import Scan
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -24,125 +25,74 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Scan:
-    """One pass of a model over a capture. `spans()` runs it, in bounded memory.
+class Scans(Predictions, list[Scan]):
+    """A list with a `Scan` for each capture. Its records are their occupied intervals.
 
-    Afterwards `found` holds the occupied (first, end) samples, `count` how many samples were
-    read, and `duty_cycle` the occupied share of them. `band` is (low, high) in Hz.
+    The scan of a live stream runs while its records are read.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        capture: Capture,
-        pf: float | None = None,
-        band: tuple[float, float] | None = None,
-        plot: bool = False,
-    ) -> None:
-        self.capture, self.pf = capture, model.pf if pf is None else pf
-        if (band or model.channel) and model.rate and capture.rate not in (None, model.rate):
-            raise NnliteError(
-                f"{capture.name}: its rate is {capture.rate:.0f} Hz, and the model knows channels "
-                f"at {model.rate:.0f} Hz; train again for this rate"
-            )
-        if band:
-            channel = Channel.of(band, capture.known_rate(), capture.centre)
-            model = model.for_channel(channel, pf)
-        self.model, self.threshold = model, model.threshold(pf)
-        self.overview = Overview() if plot else None
-        self.found: list[tuple[int, int]] = []
-        self.count = self.occupied = 0
+    columns = ("file", "start", "end", "label")
 
-    def _verdicts(self, watch: Watch) -> Iterator[tuple[Array, int]]:
-        """Which of the next decisions are occupied, and how many samples they stand for.
+    def __init__(self, scans: list[Scan], several: bool = False) -> None:
+        list.__init__(self, scans)
+        self.live = any(scan.capture.live for scan in scans)
+        self._several = several
 
-        Samples after the last whole decision are judged together with those just before them.
-        """
-        size, last = self.model.samples, np.zeros(0, np.complex64)
-        for block in self.capture.blocks(size):
-            z = block if len(block) % size == 0 else np.concatenate([last, block])
-            if len(z) < size:
-                continue
-            measured = self.model.measure(block)
-            if len(block) % size:
-                measured = np.concatenate([measured, self.model.measure(z[-size:])])
-            scores, last = self.model.judge(measured), z[-size:]
-            watch.push(measured, scores > self.threshold)
-            if self.overview:
-                self.overview.push(block, scores)
-            yield scores > self.threshold, len(block)
+    def __iter__(self) -> Iterator[Scan]:
+        return list.__iter__(self)
 
-    def spans(self) -> Iterator[tuple[int, int]]:
-        """Each occupied (first, end) sample, as soon as it has ended and the noise is checked."""
-        watch, live = Watch(self.model, self.capture, self.pf), self.capture.live
-        edges: list[int] = []  # starts and ends in turn, not yet given out
-        for occupied, length in self._verdicts(watch):
-            changes = np.flatnonzero(np.diff(occupied, prepend=len(edges) % 2))
-            edges += (self.count + changes * self.model.samples).tolist()
-            self.count += length
-            if watch.room <= 0 or (live and len(edges) > 1):
-                watch.check()
-                yield from self._give(edges)
-        watch.check(last=True)
-        edges += [self.count] * (len(edges) % 2)
-        yield from self._give(edges)
+    def records(self) -> Iterator[Row]:
+        for scan in self:
+            yield from map(scan.record, scan.found if scan.count else scan.spans())
 
-    def _give(self, edges: list[int]) -> list[tuple[int, int]]:
-        spans = list(zip(edges[::2], edges[1::2], strict=False))
-        del edges[: 2 * len(spans)]
-        self.found += spans
-        self.occupied += sum(end - first for first, end in spans)
-        return spans
+    def lines(self) -> Iterator[str]:
+        for row in self.records():
+            line = f"{row['start']:.6f}\t{row['end']:.6f}\t{row['label']}"
+            yield f"{one_line(row['file'])}\t{line}" if self._several else line
 
-    @property
-    def duty_cycle(self) -> float:
-        """The occupied share of the samples read."""
-        return self.occupied / max(self.count, 1)
-
-    def seconds(self, sample: int) -> float:
-        """The time of a sample."""
-        return sample / self.capture.known_rate()
-
-    def record(self, span: tuple[int, int]) -> dict[str, Any]:
-        """An interval as file, start and end in seconds, and label."""
-        start, end = map(self.seconds, span)
-        return {"file": self.capture.name, "start": start, "end": end, "label": "occupied"}
-
-    @property
-    def intervals(self) -> list[tuple[float, float]]:
-        """The occupied (start, end) in seconds."""
-        return [(self.seconds(first), self.seconds(end)) for first, end in self.found]
+    def summary(self) -> str:
+        return "\n".join(one_line(repr(scan)) for scan in self)
 
     def plot(self) -> Figure:
-        """The intervals over a spectrogram, and the scores. The scan needs `plot=True`."""
         from .figures import scans
 
-        return scans([self])
+        return scans(self)
 
-    def __repr__(self) -> str:
-        count = len(self.found)
-        length = (
-            f"{self.seconds(self.count):.6g} s" if self.capture.rate else f"{self.count} samples"
-        )
-        return (
-            f"{self.capture.name}: {count} occupied interval{'s' * (count != 1)} in {length}; "
-            f"duty cycle {self.duty_cycle:.2%} at Pf {self.pf:g}"
-        )
+    def save(self, path: PathLike, kind: str | None = None) -> None:
+        """Write the intervals; to NAME.sigmf-meta, as the annotations of the one capture."""
+        path = Path(path)
+        check_output(path, "records", [scan.capture.layout.file for scan in self])
+        if not path.name.lower().endswith((sigmf.META, sigmf.DATA, *sigmf.ARCHIVES)):
+            return super().save(path, kind)
+        if kind or self._several or path.suffix.lower() != sigmf.META:
+            raise NnliteError(
+                f"{path}: SigMF annotations are of one capture, and go into NAME.sigmf-meta; give "
+                "one capture and that name, without asking for JSON or CSV"
+            )
+        list(self.records())  # a live scan runs to its end
+        (scan,) = self
+        capture, edges = scan.capture, None
+        if scan.model.channel:
+            centre, rate = capture.centre or 0, capture.known_rate()
+            edges = [round(centre + edge * rate, 3) for edge in scan.model.channel]
+        chunks = capture.chunks() if capture.count and capture.array is None else None
+        return sigmf.write(path, capture.layout, chunks, scan.found, edges)
 
 
 def _scan(
-    model: Model, format: str | None, rate: float | None, options: dict[str, Any], source: Any
+    model: Model, format: str | None, rate: float | None, options: dict[str, Any], source: Source
 ) -> Scan:
-    scan = Scan(model, Capture(source, format, rate), **options)
-    scan.seconds(0)  # an unknown rate is refused before the work
-    for _ in scan.spans():
-        pass
+    capture = Capture(source, format, rate)
+    capture.known_rate()  # an unknown rate is refused before the work
+    scan = Scan(model, capture, **options)
+    if not capture.live:
+        list(scan.spans())
     return scan
 
 
 def predict(
     model: Model,
-    inputs: Source | Iterable[Source],
+    inputs: Sources,
     *,
     pf: float | None = None,
     band: tuple[float, float] | None = None,
@@ -151,15 +101,23 @@ def predict(
     plot: bool = False,
     executor: Executor | None = None,
     failures: list[NnliteError] | None = None,
-) -> list[Scan]:
-    """A finished `Scan`, with `intervals` in seconds and `duty_cycle`, for each capture in turn.
+) -> Scans:
+    """A `Scan`, with `intervals` in seconds and `duty_cycle`, for each capture in turn.
 
-    inputs: files, folders or complex arrays (samples,). format, rate: as for `Capture`.
-    pf: in place of the model's own. band: (low, high) in Hz, to sense one channel.
-    plot: keep what `Scan.plot` needs. failures: a list that takes the errors of single files.
+    inputs: files, folders or complex arrays (samples,), or "-" for standard input.
+    format, rate: as for `Capture`. pf: in place of the model's own.
+    band: (low, high) in Hz, to sense one channel.
+    plot: keep what the plot needs; without it, drawing reads the capture again.
+    failures: a list that takes the errors of single files.
     A capture whose noise is not the model's is refused, with a request for calibration.
     """
+    Model.check(model)
     model.threshold(pf)
     work = partial(_scan, model, format, rate, {"pf": pf, "band": band, "plot": plot})
     items: list[Any] = sources(inputs)
-    return [scan for _, scan in each_file(work, items, failures, executor)]
+    if not any(isinstance(item, Path) and str(item) == "-" for item in items):
+        scans = [scan for _, scan in each_file(work, items, failures, executor)]
+        return Scans(scans, several=len(items) > 1)
+    if len(items) > 1:
+        raise NnliteError("-: standard input cannot be read together with files; give it alone")
+    return Scans([work("-")])

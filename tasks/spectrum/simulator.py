@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from nnlite.errors import check_choice, check_int, check_real
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-MODULATIONS = ("am", "bpsk", "qpsk", "8psk", "16qam", "64qam")
+MODULATIONS = ("am", "bpsk", "qpsk", "8psk", "16qam", "64qam", "fsk")
 #: The paper's Table 1 implies a signal power of 0.25 and a noise power of 10^((0.25 - SNR) / 10).
 PRINTED_ABOVE_TRUE_DB = float(0.25 - 10 * np.log10(0.25))
 
@@ -22,7 +23,7 @@ def true_snr(snr: float, scale: str) -> float:
     """An SNR in dB on the "true" scale or the paper's "printed" one, as a true SNR."""
     check_choice("spectrum", "snr_scale", scale, ("true", "printed"))
     snr = check_real("spectrum", "snr", snr, -100, 100)
-    return snr - PRINTED_ABOVE_TRUE_DB * (scale == "printed")
+    return snr - PRINTED_ABOVE_TRUE_DB if scale == "printed" else snr
 
 
 def white(rng: Generator, *shape: int) -> Array:
@@ -67,7 +68,11 @@ def transmit(
 
     check_choice("simulate", "modulation", modulation, MODULATIONS)
     check_int("simulate", "sps", sps, 1, 10_000)
-    symbols = _symbols(rng, modulation, (count, -(-samples // sps))).astype(np.complex64)
+    shape = count, math.ceil(samples / sps)
+    if modulation == "fsk":  # two tones, a symbol rate apart, with a continuous phase
+        steps = np.repeat(rng.choice([-np.pi, np.pi], shape) / sps, sps, axis=1)
+        return np.exp(1j * np.cumsum(steps[:, :samples], axis=1)).astype(np.complex64)
+    symbols = _symbols(rng, modulation, shape).astype(np.complex64)
     if rolloff is None or sps == 1:
         x = np.repeat(symbols, sps, axis=1)
     else:
@@ -75,7 +80,9 @@ def transmit(
         f = np.abs(fft.fftfreq(symbols.shape[1] * sps)) * sps  # in units of the symbol rate
         response = sps * np.cos(np.pi / 2 * np.clip((f - 0.5) / rolloff + 0.5, 0, 1))
         x = fft.ifft(np.tile(fft.fft(symbols), sps) * response.astype(np.float32))
-    x = x[:, :samples] + np.float32(modulation == "am")
+    x = x[:, :samples]
+    if modulation == "am":
+        x = x + 1  # the carrier
     return x / np.sqrt(np.mean(x.real**2 + x.imag**2, axis=1, keepdims=True))
 
 
@@ -86,19 +93,24 @@ class Receiver:
     uncertainty: each row's noise power is off by up to this many dB, uniformly.
     colour: 0 to 1; the share of the sample before that is mixed into the noise's next one.
     spurs: steady tones, each (frequency, dB above the noise). One at 0 is a DC offset.
+    impulses: the share of the samples that are 20 dB stronger, on top of the nominal power.
     """
 
     uncertainty: float = 0.0
     colour: float = 0.0
     spurs: tuple[tuple[float, float], ...] = ()
+    impulses: float = 0.0
 
     def __post_init__(self) -> None:
         check_real("Receiver", "uncertainty", self.uncertainty, 0, 20)
         check_real("Receiver", "colour", self.colour, 0, 1)
+        check_real("Receiver", "impulses", self.impulses, 0, 1)
 
     def noise(self, rng: Generator, count: int, samples: int) -> Array:
         """(count, samples) of nominal power 1, spurs apart. Spurs run on from row to row."""
         z = white(rng, count, samples)
+        if self.impulses:
+            z[rng.random(z.shape) < self.impulses] *= 10
         if self.colour:
             z = (z + self.colour * np.roll(z, 1)) / (1 + self.colour**2) ** 0.5
         z *= 10 ** (rng.uniform(-1, 1, (count, 1)).astype(np.float32) * self.uncertainty / 20)
@@ -125,7 +137,7 @@ def simulate(
 
     snr: signal over nominal noise power across the whole band, in dB; None gives noise alone.
     snr_scale: "true", or "printed" for the paper's, which reads 6.27 dB higher.
-    modulation: am, bpsk, qpsk, 8psk, 16qam or 64qam, at `sps` samples a symbol.
+    modulation: am, fsk, bpsk, qpsk, 8psk, 16qam or 64qam, at `sps` samples a symbol.
     rolloff: of the root-raised-cosine pulses; None makes them rectangular.
     offset: each row's carrier lies within ± this share of the sample rate from the centre.
     """

@@ -11,11 +11,12 @@ from nnlite.files import PathLike, atomic
 
 from ..files.labels import audacity_line
 from ..files.outputs import write_text
-from .simulator import MODULATIONS, Receiver, carrier, transmit
+from .simulator import Receiver, carrier, transmit
 
 RATE = 1_000_000
 #: Coloured noise that drifts, with a DC offset and a spur, as from a cheap 8-bit receiver.
 RECEIVER = Receiver(uncertainty=0.5, colour=0.2, spurs=((0.0, -3.0), (0.31, -18.0)))
+KINDS = ("am", "bpsk", "qpsk", "8psk", "16qam", "64qam")
 SNRS = (6, -9, 0, -7, 3, -5, 10, -3)
 
 
@@ -32,7 +33,7 @@ def synthesize(folder: PathLike, seed: int = 0) -> tuple[Path, Path]:
     for i, snr in enumerate(SNRS):
         first, length = rng.integers(8_000, 25_000, 2).tolist()
         first += 60_000 * i
-        modulation = MODULATIONS[i % len(MODULATIONS)]
+        modulation = KINDS[i % len(KINDS)]
         signal = transmit(rng, 1, length, modulation, sps=8)
         signal *= carrier(rng.uniform(-0.35, 0.35, 1), rng.random(1), length)
         z[first : first + length] += 10 ** (snr / 20) * signal[0]

@@ -16,7 +16,7 @@ def radio(tmp_path_factory):
 @pytest.fixture(scope="session")
 def uncalibrated():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("nnlite.tasks.spectrum.heard.USUAL_DECISIONS", 3000)
+        patch.setattr("nnlite.tasks.spectrum.training.USUAL_DECISIONS", 3000)
         return spectrum.train(samples=1024, epochs=3)
 
 

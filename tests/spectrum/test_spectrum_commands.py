@@ -10,7 +10,7 @@ import pytest
 
 from nnlite import tasks
 from nnlite.tasks import spectrum
-from nnlite.tasks.metrics import matched_events
+from nnlite.tasks.metrics import paired_events
 
 
 def times(records):
@@ -23,7 +23,7 @@ def test_predict_finds_the_bursts_and_plots_them(cli, radio, tmp_path):
         "spectrum", "predict", model, bursts, "--json", "--plot", tmp_path / "a.png"
     ).json()
     truth = np.array(spectrum.Capture(bursts).labels()) / 1e6
-    assert matched_events(truth, np.array(times(records))) == 8
+    assert len(paired_events(truth, np.array(times(records)))) == 8
     assert set(records[0]) == {"file", "start", "end", "label"} and (tmp_path / "a.png").exists()
     assert "duty cycle" in cli("spectrum", "predict", model, bursts).out
     assert len(cli("spectrum", "predict", model, bursts, "--json", "--pf", 0.1).json()) > len(
@@ -62,7 +62,7 @@ def test_a_band_below_the_centre(cli, radio):
         cli("spectrum", "predict", model, bursts, "--band", "-450k:-250k", "--json").json()
     )
     labels = np.array(spectrum.Capture(bursts).labels()) / 1e6
-    assert 1 <= matched_events(labels, np.array(found)) < 8
+    assert 1 <= len(paired_events(labels, np.array(found))) < 8
 
 
 def test_one_bad_file_leaves_the_others(cli, radio, tmp_path):

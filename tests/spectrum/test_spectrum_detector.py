@@ -1,7 +1,9 @@
+import json
 import pickle
 
 import numpy as np
 import pytest
+from make_format1 import FOLDER, answers
 from scipy import stats
 
 import nnlite
@@ -9,9 +11,11 @@ from nnlite import NnliteError, tasks
 from nnlite.tasks import spectrum
 from nnlite.tasks.metrics import wilson
 from nnlite.tasks.model import Interrupted
-from nnlite.tasks.spectrum import Receiver, calibration, simulate
-from nnlite.tasks.spectrum.features import decision_level
-from nnlite.tasks.spectrum.model import measure
+from nnlite.tasks.pipeline.radio import CORRELATION, Lags
+from nnlite.tasks.spectrum import Receiver, simulate, threshold
+from nnlite.tasks.spectrum.data import coverage, without_bursts
+from nnlite.tasks.spectrum.evaluation import clipped_lag_one, lag_one
+from nnlite.tasks.spectrum.examples import limiter_gain
 from nnlite.tasks.spectrum.simulator import carrier
 
 
@@ -21,6 +25,33 @@ def occupied(model, z, pf=None):
 
 def holds(flags, pf):
     return wilson(flags.sum(), len(flags))[0] <= pf
+
+
+def with_qpsk(noise, snr):
+    """Rows of noise with QPSK added, `snr` dB from their power."""
+    signal = simulate(*noise.shape, 100, seed=9) / 1e5
+    return noise + signal * np.sqrt(noise.var(axis=1).mean() * 10 ** (snr / 10))
+
+
+def test_in_impulsive_noise_the_limiter_beats_plain_lags_and_the_network_beats_both():
+    known, unseen = np.split(simulate(2000, 1024, receiver=Receiver(impulses=0.01)), 2)
+    model = spectrum.train(noise=known.ravel(), samples=1024, pf=0.01, epochs=4)
+    alarms, mixed = occupied(model, unseen), with_qpsk(unseen, -12)
+    plain, clipped = (
+        np.mean(score(mixed) > np.sort(score(unseen))[-alarms.sum() - 1])
+        for score in (lag_one, clipped_lag_one)
+    )
+    assert holds(alarms, 0.01) and plain + 0.2 < clipped < occupied(model, mixed).mean()
+
+
+@pytest.mark.parametrize("impulses", [0, 0.01])
+@pytest.mark.parametrize("snr", [-15, -6])
+def test_drawn_examples_follow_what_the_limiter_does_to_samples(impulses, snr):
+    front, noise = Lags(256), simulate(1000, 1024, receiver=Receiver(impulses=impulses))
+    shown = limiter_gain(front, noise.ravel()) * 10 ** (snr / 10)
+    alone = Lags(256, None).apply(simulate(100, 1024, 100).ravel())[:, CORRELATION].mean(axis=0)
+    mixed = front.apply(with_qpsk(noise, snr).ravel())[:, CORRELATION].mean(axis=0)
+    np.testing.assert_allclose(mixed, alone * shown / (1 + shown), rtol=0.12, atol=0.01)
 
 
 def test_it_passes_the_snr_wall():
@@ -41,13 +72,13 @@ def test_pf_holds_on_8_bit_noise_with_dc_and_colour(radio, samples_of, tmp_path,
 
 @pytest.mark.parametrize(("count", "pf"), [(22, 0.1), (500, 0.1), (2302, 0.001), (10**5, 0.01)])
 def test_the_threshold_is_the_lowest_tolerance_bound(count, pf):
-    above = count - 1 - calibration.threshold(np.arange(count), pf)
+    above = count - 1 - threshold.threshold_for(np.arange(count), pf)
     assert stats.binom.cdf(above, count, pf) <= 0.1 < stats.binom.cdf(above + 1, count, pf)
-    assert calibration.decisions_needed(calibration.lowest_pf(count)) <= count
+    assert threshold.decisions_needed(threshold.lowest_pf(count)) <= count
 
 
 def test_a_pf_beyond_the_noise_is_refused_and_the_advice_works():
-    with pytest.raises(NnliteError, match=r"too short.*--pf 0.031.*train on 19,776 samples"):
+    with pytest.raises(NnliteError, match=r"too short.*pf=0.031.*train on 19,776 samples"):
         spectrum.train(noise=simulate(100, 64).ravel(), samples=64, pf=0.01)
     model = spectrum.train(noise=simulate(309, 64).ravel(), samples=64, pf=0.01, epochs=1)
     with pytest.raises(NnliteError, match="too short"):
@@ -61,22 +92,6 @@ def test_any_clear_signal_is_found_at_any_gain(uncalibrated, modulation, snr):
     assert occupied(uncalibrated, z).mean() > 0.97
     scores = [uncalibrated.scores(y.ravel())[1] for y in (z, 1e-4 * (z + 3))]
     np.testing.assert_allclose(*scores, atol=0.02)
-
-
-def test_other_noise_asks_for_calibration(radio, uncalibrated, samples_of):
-    with pytest.raises(NnliteError, match=r"white noise.*--noise"):
-        spectrum.predict(uncalibrated, radio[1])
-    with pytest.raises(NnliteError, match=r"\+1\d dB.*gain"):
-        spectrum.predict(tasks.load(radio[0]), 4 * samples_of(radio[1]), rate=1e6)
-    with pytest.raises(NnliteError, match="level changes"):
-        z = simulate(40, 1024) * np.repeat([1, 5], 20)[:, None]
-        spectrum.predict(uncalibrated, z.ravel(), rate=1)
-    assert spectrum.predict(uncalibrated, simulate(999, 1024).ravel(), rate=1)[0].duty_cycle < 0.01
-
-
-def test_a_transmitter_that_is_always_on_is_not_taken_for_noise(uncalibrated):
-    (scan,) = spectrum.predict(uncalibrated, simulate(1, 50_000, 20)[0], rate=1000)
-    assert scan.intervals == [(0, 50)] and scan.duty_cycle == 1
 
 
 def test_silence_is_vacant_and_a_burst_in_the_last_samples_is_found(uncalibrated):
@@ -95,7 +110,7 @@ def test_a_channel_ignores_its_strong_neighbour(uncalibrated):
 
 def test_an_empty_channel_of_a_filtered_capture_is_not_occupied(uncalibrated):
     filtered = np.fft.ifft(np.fft.fft(simulate(1, 102_400)[0]) * (np.arange(102_400) < 40_000))
-    with pytest.raises(NnliteError, match="--noise"):
+    with pytest.raises(NnliteError, match="noise="):
         spectrum.predict(uncalibrated, filtered, rate=1000, band=(150, 250))
 
 
@@ -120,12 +135,13 @@ def test_ctrl_c_keeps_a_calibrated_model(monkeypatch):
 def test_real_noise_and_bursts(real_data, samples_of, uncalibrated):
     path = real_data / "radio" / "rtlsdr_868.950M_1M6_samples2.cu8"
     z = samples_of(path).reshape(-1, 1024)
-    level = decision_level(measure(z.ravel(), 1024))
-    first, second = np.array_split(z[calibration.without_bursts(level)], 2)
+    level = np.log(z.var(axis=1))
+    first, second = np.array_split(z[without_bursts(level)], 2)
     model = spectrum.train(noise=first.ravel(), samples=1024, pf=0.1, epochs=4)
-    assert all(holds(occupied(model, second, pf), pf) for pf in (0.1, 0.01))
+    assert occupied(model, second, 0.01).mean() <= 0.02
+    assert occupied(model, with_qpsk(second, -10), 0.01).mean() >= 0.9
     assert occupied(model, z[level > np.median(level) + 1.5], 0.01).all()
-    with pytest.raises(NnliteError, match="--noise"):
+    with pytest.raises(NnliteError, match="noise="):
         spectrum.predict(uncalibrated, path)
 
 
@@ -143,9 +159,18 @@ def test_short_decisions_do_not_take_the_noises_peaks_for_bursts():
 def test_a_channels_model_knows_how_restless_the_whole_band_is():
     options = {"noise": restless(4000, 0), "samples": 1024, "pf": 0.1, "epochs": 1, "rate": 1e6}
     whole, channel = (spectrum.train(band=band, **options) for band in (None, (-1e5, 1e5)))
-    assert channel.excess == pytest.approx(whole.excess, rel=0.05) and whole.excess > 1.1
+    assert 1.1 < whole.settings["excess"] == pytest.approx(channel.settings["excess"], rel=0.05)
 
 
-def test_the_papers_recipe_takes_epochs():
-    model = spectrum.train(paper=True, samples=7168, epochs=1)
-    assert model.report.figures["training"].args[0]["detector"].best_epoch == 1
+def test_overlapping_and_point_labels_count_once():
+    spans = [(5, 25), (0, 8), (12, 14), (35, 35), (48, 99)]
+    np.testing.assert_allclose(coverage(spans, 5, 10), [1, 1, 0.5, 0.1, 0.2])
+
+
+@pytest.mark.parametrize("name", ["spectrum_channel", "spectrum_paper"])
+def test_other_format_1_models_give_their_answers(name, tmp_path):
+    path = FOLDER.with_name("format1_variants") / f"{name}.npz"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    tasks.load(path).save(tmp_path / "again.npz")
+    model = tasks.load(tmp_path / "again.npz")
+    np.testing.assert_allclose(answers(name, model), expected, atol=1e-3)

@@ -4,15 +4,16 @@ from scipy import stats
 
 from nnlite import NnliteError, dsp
 from nnlite.tasks import spectrum
-from nnlite.tasks.spectrum import baselines, experiments, paper, simulate
-from nnlite.tasks.spectrum.comparisons import classical_points, network_point
+from nnlite.tasks.papers.spectrum import experiments, recipe
+from nnlite.tasks.papers.spectrum.comparisons import classical_points, network_point
+from nnlite.tasks.spectrum import simulate
 from nnlite.tasks.spectrum.simulator import MODULATIONS, true_snr
 
 
 @pytest.mark.parametrize("modulation", MODULATIONS)
 def test_the_snr_is_the_true_one(modulation):
     z = simulate(20, 10_000, 3, modulation=modulation)
-    assert baselines.energy(z).mean() == pytest.approx(1 + 10**0.3, rel=0.01)
+    assert np.mean(np.abs(z) ** 2) == pytest.approx(1 + 10**0.3, rel=0.01)
 
 
 def test_table_one_follows_from_equation_three():
@@ -23,7 +24,7 @@ def test_table_one_follows_from_equation_three():
 
 
 def test_drawn_energies_have_the_law_of_simulated_samples():
-    drawn = paper.Setting(0).energies(np.random.default_rng(0), 1, True)[0]
+    drawn = recipe.Setting(0).energies(np.random.default_rng(0), 1, True).ravel()
     simulated = dsp.block_energy(simulate(1, 256 * 2800, 0, modulation="am")[0], 256)
     assert stats.ks_2samp(drawn, simulated).pvalue > 0.01
 
@@ -35,7 +36,7 @@ def test_energy_detection_matches_its_closed_form():
 
 
 def test_the_headline_figure():
-    point = network_point(paper.Setting(true_snr(-13, "printed")), 1000, 1000, 0)
+    point = network_point(recipe.Setting(true_snr(-13, "printed")), 1000, 1000, 0)
     assert point["pd"] >= 0.9621 and point["pf"] <= 0.1
 
 
@@ -48,13 +49,22 @@ def test_a_paper_model_senses_samples_and_needs_its_noise_power():
 
 
 def test_reproduce_writes_every_table_and_figure(cli, tmp_path, monkeypatch):
-    tiny = {"printed_snrs": [-15, -13], "training_sequences": 8, "test_sequences": 20}
-    tiny |= {"table_blocks": 1000, "true_snrs": [-15], "decisions": 40}
+    tiny = experiments.Effort((-15, -13), 8, 20, 1000, (-15,), 40)
     monkeypatch.setattr(experiments, "QUICK", tiny)
-    monkeypatch.setattr(paper, "SEQUENCES", 8)
+    monkeypatch.setattr(recipe, "SEQUENCES", 8)
     model = spectrum.train(noise=simulate(40, 14336).ravel(), pf=0.1, epochs=1)
     monkeypatch.setattr(experiments, "_default_model", lambda uncertainty, seed: model)
     result = cli("spectrum", "reproduce", "--quick", "-o", tmp_path, "--json").json()
     assert len(result["printed"]) == 7 and len(result["equal_samples"]) == 2
     assert len(list(tmp_path.glob("*.png"))) == 4
     assert "0.9621" in (tmp_path / "report.md").read_text()
+
+
+def test_the_papers_recipe_takes_epochs_and_a_receivers_noise():
+    noise = 3 * simulate(40, 7168).ravel()
+    model = spectrum.train(noise=noise, paper=True, samples=7168, epochs=1)
+    assert model.report.figures["training"].args[0]["detector"].best_epoch == 1
+    assert model.calibrated and model.noise_level == pytest.approx(np.log(9), abs=0.02)
+    assert model.threshold(0.5) >= 0
+    with pytest.raises(NnliteError, match="default detector"):
+        spectrum.predict(model, noise, rate=1000, band=(0, 100))
