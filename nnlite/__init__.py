@@ -10,6 +10,7 @@ from .graph import RGCN, Graph
 from .layer import Layer, Stream
 from .losses import Loss, binary_cross_entropy, cross_entropy, squared_error
 from .modelfile import load
+from .onnx import from_onnx, to_onnx
 from .pointwise import Dropout, ReLU, Sigmoid, Softmax, Standardize, Tanh
 from .pooling import FrequencyPool, MaxPool1d, TimePool
 from .quantization import Quantized, quantize
@@ -54,6 +55,7 @@ __all__ = [
     "binary_cross_entropy",
     "cross_entropy",
     "fit",
+    "from_onnx",
     "get_num_threads",
     "gradcheck",
     "load",
@@ -61,6 +63,7 @@ __all__ = [
     "quantize",
     "set_num_threads",
     "squared_error",
+    "to_onnx",
     "trace",
     "train",
 ]
