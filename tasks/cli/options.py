@@ -7,12 +7,17 @@ defaults live in the Python functions alone.
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnlite import NnliteError
+
+from ..files.numerals import number
+
+SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
 
 
 class Option(NamedTuple):
@@ -50,6 +55,15 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def duration(text: str) -> float:
+    """The type of an option that takes a time such as 90, 2ms, 90s, 5m or 1.5h; in seconds."""
+    digits, unit = re.split(r"\s*(?=[a-z]*$)", text.strip().lower(), maxsplit=1)
+    value = number(digits)
+    if value is None or unit not in SECONDS:
+        raise ArgumentTypeError(f"{text!r} is not a time such as 90s, 2ms, 5m or 1.5h")
+    return value * SECONDS[unit]
+
+
 def parsed_by(parse: Callable[[str], Any]) -> Callable[[str], Any]:
     """The type of an option whose text one of nnlite's functions reads, with its own message."""
 
@@ -84,6 +98,12 @@ ENCODING = option("--encoding", help="of text files, unless UTF-8, UTF-16, GB180
 PAPER = flag("--paper", "follow the paper's recipe to the letter, not our best")
 INPUTS = "recordings, folders of them, or - for raw PCM on standard input"
 CHANNEL = option("--channel", type=int, metavar="N", help="use only this one, counted from 1")
+GROUP = option(
+    "--group",
+    metavar="PATTERN",
+    help="validate on whole machines, people or animals: a regular expression for the part of a "
+    "file's name or path that names one, as in 'user\\d+'",
+)
 PCM_OPTIONS = [
     option(
         "--rate",

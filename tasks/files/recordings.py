@@ -62,8 +62,8 @@ def _without_copies(paths: list[Path]) -> list[Path]:
         by_name[path.stem].append(path)
     copies = set()
     for namesakes in by_name.values():
-        best = [path for path in namesakes if path.suffix == namesakes[0].suffix]
-        for path in (path for path in namesakes if path.suffix != best[0].suffix):
+        best = [path for path in namesakes if path.suffix.lower() == namesakes[0].suffix.lower()]
+        for path in namesakes[len(best) :]:
             beside = [other for other in best if other.parent == path.parent]
             original = next((each for each in beside or best if _sound_alike(each, path)), None)
             if original:

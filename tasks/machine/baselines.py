@@ -3,38 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from nnlite.arrays import Array
 
-from .smoothing import Window
+from ..pipeline.audio import MAGNITUDE
+from ..pipeline.window_scorer import Classifier, window_means
 
 LEAST_SPREAD = 0.5  # dB
+Fitted = Mapping[str, Sequence[float]]
 
 
-def fit_baselines(magnitudes: Sequence[Array]) -> dict[str, Any]:
-    """From each class's window magnitudes (windows,): its share, and a Gaussian of its dB."""
-    levels = [20 * np.log10(values) for values in magnitudes]
-    return {
-        "share": [len(values) / sum(map(len, levels)) for values in levels],
-        "level": [float(values.mean()) for values in levels],
-        "spread": [max(float(values.std()), LEAST_SPREAD) for values in levels],
-    }
+def fit_baselines(magnitudes: Sequence[Array], is_sound: bool) -> Fitted:
+    """From each class's window magnitudes (windows,): its share, and for sound a Gaussian of its
+    level in dB."""
+    fitted = {"share": [len(values) / sum(map(len, magnitudes)) for values in magnitudes]}
+    if is_sound:
+        levels = [20 * np.log10(values) for values in magnitudes]
+        fitted["level"] = [float(values.mean()) for values in levels]
+        fitted["spread"] = [max(float(values.std()), LEAST_SPREAD) for values in levels]
+    return fitted
 
 
-def by_majority(fitted: Mapping[str, Any], window: Window) -> Window:
-    """The window, decided for the class with the most training time."""
-    p = np.arange(len(fitted["share"])) == np.argmax(fitted["share"])
-    return window._replace(p=p.astype(float).tolist()) if window.p else window
+def classifiers(fitted: Fitted) -> dict[str, Classifier]:
+    """The baselines by name. They stand in for the network, and take the front end's frames."""
 
+    def by_loudness(frames: Array, lengths: Array) -> Array:
+        """Bayes' rule."""
+        level = 20 * np.log10(window_means(frames[..., MAGNITUDE, None], lengths))
+        z = (level - fitted["level"]) / fitted["spread"]
+        return np.log(np.divide(fitted["share"], fitted["spread"])) - z**2 / 2
 
-def by_loudness(fitted: Mapping[str, Any], window: Window) -> Window:
-    """The window, with the probabilities that Bayes' rule gives from its level."""
-    if not window.p:
-        return window
-    z = (20 * np.log10(window.magnitude) - np.array(fitted["level"])) / fitted["spread"]
-    logs = np.log(np.divide(fitted["share"], fitted["spread"])) - z**2 / 2
-    p = np.exp(logs - logs.max())
-    return window._replace(p=(p / p.sum()).tolist())
+    def by_majority(frames: Array, lengths: Array) -> Array:
+        logits = np.zeros((len(frames), len(fitted["share"])))
+        logits[:, np.argmax(fitted["share"])] = 100
+        return logits
+
+    if "level" in fitted:
+        return {"loudness only": by_loudness, "majority": by_majority}
+    return {"majority": by_majority}

@@ -1,83 +1,61 @@
-"""Labelled recordings: a folder for each class or timed labels, and the split for validation."""
+"""A machine's data: a folder for each class or timed labels, as stretches of one class each."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nnlite import NnliteError
-from nnlite.arrays import Array
 from nnlite.files import PathLike
 
 from .. import progress
-from ..files.audio import Recording
-from ..files.labels import REVIEWED, Span, find_labels, read_labels
-from ..files.recordings import find_audio
-from ..files.sources import Signal
-from ..files.text import key
-from .features import DEAD, MAGNITUDE, Features
-from .states import UNKNOWN, named_state
+from ..files.labels import REVIEWED, Span
+from ..files.sources import Source
+from ..files.text import class_key, key
+from ..parallel import in_order
+from ..pipeline import splits
+from ..pipeline.labelled import Labelled as Labelled
+from ..pipeline.labelled import Piece, check_hours, read_pieces, recordings_with_labels
+from ..pipeline.parts import FrontEnd
+from ..pipeline.timeline import UNKNOWN
+from ..pipeline.windows import class_of
+from .states import named_state
 
-MAX_HOURS, MAX_CLASSES = 48, 200
-SHORTEST = 10  # frames; a shorter stretch is not learnt from
-VALID_SHARE, GAP = 0.2, 2.0  # of each class; seconds between training and validation
-
-
-class Labelled(NamedTuple):
-    """A recording with its (start, end, class), in seconds. In memory, `source` is a `Signal`."""
-
-    source: Recording | Signal
-    spans: Sequence[Span]
-    machine: str = ""  #: `reproduce` scores each apart
-
+MAX_CLASSES = 200
+SHORTEST = 0.2  # seconds; a shorter stretch is not learnt from
+VALID_SHARE, MOST_VALID = 0.2, 0.6  # of each class: as a rule, and at most
+GAP = 2.0  # seconds between training and validation in a split by time
 
 Data = PathLike | Iterable[Labelled]
 
 
-class Piece(NamedTuple):
-    """A stretch of one class in one recording."""
-
-    rows: Array  # (frames, columns)
-    frames: Array  # (frames,): their numbers in the recording
-    label: int
-    recording: int
-
-    def cut(self, part: slice | Array) -> Piece:
-        """The piece with only those frames."""
-        return self._replace(rows=self.rows[part], frames=self.frames[part])
-
-
 def read_data(
-    data: Data,
-    unlabelled: str | None = None,
-    encoding: str | None = None,
-    known: Sequence[str] = (),
-    least: int = 1,
+    data: Data, unlabelled: str | None = None, known: Sequence[str] = (), **reading: Any
 ) -> tuple[list[Labelled], list[str]]:
     """The recordings, each with spans that do not overlap, and the class names, sorted.
 
     Time without a label is left out, or else takes the class `unlabelled`. `known` class names
-    help to find the class folders. There must be `least` classes.
+    help to find the class folders. `reading` is as for `recordings_with_labels`.
     """
-    if isinstance(data, str) or not isinstance(data, Iterable):
-        data = _from_files(Path(data), unlabelled, encoding, known)
+    if isinstance(data, str | os.PathLike):
+        data = _from_files(Path(data), unlabelled, known, reading)
+    items = list(data) if isinstance(data, Iterable) else [data]
+    if not all(isinstance(item, Labelled) for item in items):
+        raise NnliteError("machine: data must be one folder, or a list of Labelled recordings")
     spelt: dict[str, str] = {}  # Idle and idle are one class
     found = []
-    for item in data:
-        if not isinstance(item, Labelled):
-            raise NnliteError("machine: data must be one folder, or a list of Labelled recordings")
+    for item in items:
         spans = _disjoint(item.source, [Span(*span) for span in item.spans], unlabelled)
-        if spans := [s._replace(label=spelt.setdefault(key(s.label), s.label)) for s in spans]:
+        spans = [s._replace(label=spelt.setdefault(class_key(s.label), s.label)) for s in spans]
+        if spans:
             found.append(item._replace(spans=spans))
-    if len(spelt) < least:
-        raise NnliteError(
-            f"the data have {f'only the class {min(spelt.values())!r}' if spelt else 'no labels'}; "
-            "add a folder or labels for each class, or give the rest a class with --unlabelled"
-        )
+    if not found:
+        raise NnliteError("the data have no labels; add a folder or labels for each class")
     if len(spelt) > MAX_CLASSES:
         raise NnliteError(
             f"the data name {len(spelt)} classes, and {MAX_CLASSES} is the most; a label or "
@@ -87,28 +65,25 @@ def read_data(
 
 
 def _from_files(
-    root: Path, unlabelled: str | None, encoding: str | None, known: Sequence[str]
-) -> Iterable[Labelled]:
-    files = find_labels(find_audio(root))
-    timed = next(filter(None, files.values()), None)
-    places = {path: path.parent.parts[len(root.parts) :] for path in files}
-    if key(own := root.resolve().name) in map(key, known) and not (timed or any(places.values())):
-        places = dict.fromkeys(files, (own,))  # DATA is itself one class's folder
-    depth = _class_depth(list(places.values()), {key(name) for name in known})
-    for path, labels in files.items():
-        recording = Recording(path)
-        if labels or (timed and unlabelled):
-            spans = read_labels(labels, encoding, recording.seconds) if labels else []
-            yield Labelled(recording, spans, "/".join(places[path][:1]))
+    root: Path, unlabelled: str | None, known: Sequence[str], reading: dict[str, Any]
+) -> Iterator[Labelled]:
+    found = recordings_with_labels(root, **reading)
+    timed = next((source.path for source, spans in found if spans is not None), None)
+    folders = [source.path.parent.parts[len(root.parts) :] for source, _ in found]
+    if root.is_dir() and not (timed or any(folders)):  # DATA is itself one class's folder
+        folders = [(root.resolve().name,)] * len(found)
+    depth = _class_depth(folders, {class_key(name) for name in known})
+    for (source, spans), place in zip(found, folders, strict=True):
+        path = source.path
+        if spans is not None or (timed and unlabelled):
+            yield Labelled(source, spans or [], "/".join(place[:1]))
         elif timed:
             raise NnliteError(
-                f"{path}: it has no label file, though another recording has ({timed}). Add "
-                f"{path.stem}.txt, name the class of unlabelled time with --unlabelled, or move "
-                f"{timed.name} away if it holds no labels"
+                f"{path}: it has no label file, though {timed} has. Add {path.stem}.txt, or "
+                "name the class of unlabelled time with `unlabelled=CLASS`"
             )
-        elif places[path]:
-            spans = [Span(0, np.inf, places[path][depth])]
-            yield Labelled(recording, spans, "/".join(places[path][:depth]))
+        elif place:
+            yield Labelled(source, [Span(0, np.inf, place[depth])], "/".join(place[:depth]))
         else:
             raise NnliteError(
                 f"{path}: it has no class; put it in a folder named for its class, such as "
@@ -116,102 +91,95 @@ def _from_files(
             )
 
 
-def _class_depth(places: list[tuple[str, ...]], known: set[str]) -> int:
+def _class_depth(folders: list[tuple[str, ...]], known: set[str]) -> int:
     """How many folders down the classes are: where most names are known classes or states, as in
     MACHINE/idle/, or else where the paths first differ."""
-    levels = [set(names) for names in zip(*places, strict=False)]
+    levels = [set(names) for names in zip(*folders, strict=False)]
     for depth, names in enumerate(levels):
-        if 2 * sum(key(name) in known or bool(named_state(name)) for name in names) > len(names):
+        recognised = [name for name in names if class_key(name) in known or named_state(name)]
+        if 2 * len(recognised) > len(names):
             return depth
-    return next((i for i, names in enumerate(levels) if len(names) > 1), max(len(levels) - 1, 0))
+    for depth, names in enumerate(levels):
+        if len(names) > 1:
+            return depth
+    return max(len(levels) - 1, 0)
 
 
-def _disjoint(source: Recording | Signal, spans: list[Span], unlabelled: str | None) -> list[Span]:
+def _disjoint(source: Source, spans: list[Span], unlabelled: str | None) -> list[Span]:
     """The reviewed time that has exactly one class, as stretches in order."""
-    if points := sum(span.start == span.end for span in spans):
-        progress.warn(f"{source.path}: {points} point label(s) have no length and are left out")
-    spans = sorted((span for span in spans if span.end > span.start), reverse=True)
-    if nameless := [span for span in spans if not key(span.label)]:
-        raise NnliteError(
-            f"{source.path}: the label at {nameless[-1].start:g} s has no text; name its class"
-        )
-    partly = any(key(span.label) == REVIEWED for span in spans)
-    edges = sorted({0.0, source.seconds, *(min(t, source.seconds) for s in spans for t in s[:2])})
+    points = [span for span in spans if span.start == span.end]
+    if points:
+        left_out = progress.counted(len(points), "point label")
+        progress.warn(f"{source.path}: left out {left_out}, as a class needs a length")
+    waiting = sorted((span for span in spans if span.end > span.start), reverse=True)
+    for span in reversed(waiting):
+        if not key(span.label):
+            raise NnliteError(
+                f"{source.path}: the label at {span.start:g} s has no text; name its class"
+            )
+    partly_reviewed = any(key(span.label) == REVIEWED for span in waiting)
+    times = {min(time, source.seconds) for span in waiting for time in span[:2]}
     result, active, disputed = list[Span](), list[Span](), 0.0
-    for start, end in pairwise(edges):
-        while spans and spans[-1].start <= start:
-            active.append(spans.pop())
+    for start, end in pairwise(sorted({0.0, source.seconds, *times})):
+        while waiting and waiting[-1].start <= start:
+            active.append(waiting.pop())
         active = [span for span in active if span.end > start]
-        names = {key(span.label): span.label for span in active}
-        if names.pop(REVIEWED, None) is None and partly:
+        names = {class_key(span.label): span.label for span in active}
+        if names.pop(REVIEWED, None) is None and partly_reviewed:
             continue
         label = next(iter(names.values()), unlabelled)
         if len(names) > 1:
             disputed += end - start
+        elif result and (result[-1].end, result[-1].label) == (start, label):
+            result[-1] = result[-1]._replace(end=end)
         elif label and key(label) != UNKNOWN:
-            joined = result and result[-1][1:] == (start, label)
-            result.append(Span(result.pop().start if joined else start, end, label))
+            result.append(Span(start, end, label))
     if disputed > 1:
         progress.warn(f"{source.path}: {disputed:.1f} s have two classes at once and are left out")
     return result
 
 
-def read_pieces(data: Sequence[Labelled], classes: list[str], features: Features) -> list[Piece]:
-    """The rows of every labelled stretch, without digital silence. Each class must have some."""
-    hours = sum(span.end - span.start for item in data for span in item.spans) / 3600
-    if hours > MAX_HOURS:
+def recording_pieces(
+    item: Labelled, number: int, classes: Sequence[str], front: FrontEnd
+) -> list[Piece]:
+    """The frames of each of a recording's stretches."""
+    stretches = front.timing.rows(np.array([span[:2] for span in item.spans]))
+    spans = np.column_stack([stretches, [classes.index(span.label) for span in item.spans]])
+    return read_pieces(front, item.source, spans, stretches, number)
+
+
+def pieces_of(data: Sequence[Labelled], classes: Sequence[str], front: FrontEnd) -> list[Piece]:
+    """The frames of every stretch, without digital silence and gaps. Each class must have some."""
+    check_hours(sum(span.end - span.start for item in data for span in item.spans))
+
+    def read(number: int) -> list[Piece]:
+        kept = []
+        for piece in recording_pieces(data[number], number, classes, front):
+            has_signal = front.has_signal(piece.frames)
+            count = int(has_signal.sum())
+            if count * front.timing.period < SHORTEST:
+                continue
+            if count < len(has_signal):
+                piece = piece._replace(frames=piece.frames[has_signal]).cut(0, count)
+            kept.append(piece)
+        return kept
+
+    pieces = [piece for own in in_order(read, range(len(data))) for piece in own]
+    empty = set(classes) - {classes[class_of(piece)] for piece in pieces}
+    if empty:
         raise NnliteError(
-            f"{hours:.0f} hours are labelled, and training holds at most {MAX_HOURS}; "
-            "minutes of each class are enough, so choose some"
-        )
-    length, hop = features.preset.samples(features.rate)
-    pieces = []
-    for number, (source, spans, _) in enumerate(data):
-        # The frames that lie wholly inside each span.
-        samples = np.array([span[:2] for span in spans]) * features.rate
-        first, stop = np.ceil((samples - [0, length - 1]) / hop).astype(int).T
-        parts, seen = [list[Array]() for _ in spans], 0
-        for rows in features.rows(source.blocks(features.rate)):
-            for i in np.flatnonzero((first < seen + len(rows)) & (stop > seen)):
-                parts[i].append(rows[max(first[i] - seen, 0) : stop[i] - seen])
-            seen += len(rows)
-        for span, start, blocks in zip(spans, first, parts, strict=True):
-            rows = np.concatenate(blocks or [np.empty((0, 1))])
-            piece = Piece(rows, start + np.arange(len(rows)), classes.index(span.label), number)
-            if (alive := rows[:, MAGNITUDE] >= DEAD).sum() >= SHORTEST:
-                pieces.append(piece.cut(alive))
-    if empty := set(classes) - {classes[piece.label] for piece in pieces}:
-        raise NnliteError(
-            f"the class {min(empty)!r} has only digital silence or stretches of under "
-            f"{SHORTEST * features.hop:.1f} s; record it with the microphone on, or remove it"
+            f"the class {min(empty)!r} has only digital silence, gaps or stretches of under "
+            f"{max(SHORTEST, front.timing.period):.1f} s; record more of it"
         )
     return pieces
 
 
 def split(
-    pieces: Sequence[Piece], classes: int, hop: float, seed: int
-) -> tuple[list[Piece], list[Piece], list[str]]:
-    """Training and validation pieces, and for each class how: "recording", "time" or "none"."""
-    frames = np.zeros((1 + max(piece.recording for piece in pieces), classes))
-    for piece in pieces:
-        frames[piece.recording, piece.label] += len(piece.rows)
-    shares, held, chosen = frames / frames.sum(axis=0).clip(1), np.zeros(classes), set()
-    order = np.random.default_rng(seed).permutation(len(frames))
-    for limit in (1.5 * VALID_SHARE, 0.6):  # a large share only for a class that has none yet
-        for i in order:
-            wanted = held[shares[i] > 0] < (0.75 * VALID_SHARE if limit < 0.5 else 1e-9)
-            if i not in chosen and wanted.any() and (held + shares[i]).max() <= limit:
-                chosen.add(i)
-                held += shares[i]
-    train = [piece for piece in pieces if piece.recording not in chosen and held[piece.label]]
-    valid = [piece for piece in pieces if piece.recording in chosen]
-    how, gap = ["recording"] * classes, round(GAP / hop)
-    for label in np.flatnonzero(held == 0):
-        total = int(frames[:, label].sum())
-        how[label] = "time" if total >= 3 * gap else "none"
-        cut = round((1 - VALID_SHARE) * total) if how[label] == "time" else total + gap
-        for piece in (piece for piece in pieces if piece.label == label):
-            train.append(piece.cut(slice(max(cut - gap, 0))))
-            valid.append(piece.cut(slice(max(cut, 0), None)))
-            cut -= len(piece.rows)
-    return [p for p in train if len(p.rows)], [p for p in valid if len(p.rows)], how
+    pieces: Sequence[Piece], front: FrontEnd, seed: int, groups: Sequence[str] | None = None
+) -> splits.Split:
+    """About a fifth of each class is held out."""
+    gap = round(max(GAP, front.length / front.rate) / front.timing.period)
+    strata = [class_of(piece) for piece in pieces]
+    return splits.split(
+        pieces, strata, share=VALID_SHARE, most=MOST_VALID, gap=gap, seed=seed, groups=groups
+    )

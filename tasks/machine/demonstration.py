@@ -3,11 +3,11 @@
 from functools import partial
 
 from .. import progress
-from ..files.clock import Clock
+from ..files.sources import Signal
 from ..report import Report
 from . import figures
 from .evaluation import evaluate, timelines
-from .hours import Hours
+from .prediction import predict
 from .states import STATES
 from .synthetic import synthesize
 from .training import train
@@ -19,14 +19,14 @@ def demo(seed: int = 0) -> Report:
     model = train(synthesize(recordings=16, seconds=30, seed=seed), seed=seed, epochs=15)
     unheard = synthesize(recordings=4, seconds=180, seed=seed + 1)
     scores = evaluate(model, unheard)
-    shown = unheard[0]
-    hours = Hours(model, Clock([shown.source.path]), long_idle=15)
-    report = hours.report(hours.add_source(shown.source))
-    found, _ = timelines(model, shown, None)
-    lanes = {name: found[name] for name in ("model", "loudness only")}
+    source, truth, kind = unheard[0]
+    assert isinstance(source, Signal)
+    hours = predict(model, source, long_idle=15)
+    found, _ = timelines(model, source)
+    lanes = {"truth": truth, "model": found["model"], "loudness only": found["loudness only"]}
     return Report(
-        scores | {"data": "synthetic", "hours": report},
+        scores | {"data": "synthetic", "hours": hours},
         f"Synthetic data: four unheard recordings of engines.\n{scores.text}\n\n"
-        f"The hours of the synthetic {shown.machine}:\n\n{report.text}",
-        {"timeline": partial(figures.against_truth, shown.spans, lanes, {s: s for s in STATES})},
+        f"The hours of the synthetic {kind}:\n{hours.summary()}",
+        {"timeline": partial(figures.compared, lanes, {state: state for state in STATES})},
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import dataclasses
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,55 +14,71 @@ from nnlite.arrays import Array
 
 from .. import plots
 from ..files.labels import Span
-from ..files.text import key
-from ..metrics import classification, classification_text, headline, ratio
+from ..files.sources import Source
+from ..files.text import class_key
+from ..metrics import classification, classification_text, headline, ratio, runs
 from ..parallel import in_order
+from ..pipeline.timeline import UNKNOWN, Timeline
+from ..pipeline.window_scorer import WindowScorer
 from ..report import Report
-from .baselines import by_loudness, by_majority
+from .baselines import classifiers
 from .data import Data, Labelled, read_data
-from .hours import gate_text
 from .model import Model
+from .prediction import gate_text
 from .states import STATES, States, assign
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 TICKS = 10  # instants a second at which the timelines are compared
-METHODS = ("model", "before smoothing", "loudness only", "majority")
+NO_SIGNAL = "no signal"
 
 
-def timelines(
-    model: Model, item: Labelled, smooth: float | None
-) -> tuple[dict[str, list[Span]], float]:
-    """Each of METHODS' timelines of a recording, and the seconds that the gate decided."""
-    windows, fitted = list(model.windows(item.source)), model.settings["baselines"]
-    found = (
-        model.stretches(windows, smooth),
-        model.stretches(windows, 0),
-        model.stretches(map(partial(by_loudness, fitted), windows), smooth),
-        model.stretches(map(partial(by_majority, fitted), windows), smooth),
-    )
-    skipped = sum(window.end - window.start for window in windows if window.skipped)
-    return dict(zip(METHODS, map(list, found), strict=True)), skipped
+def timelines(model: Model, source: Source) -> tuple[dict[str, list[Span]], float]:
+    """The timelines of the model and its baselines, and the seconds that the gate decided.
+
+    The stretches of digital silence or gaps are under NO_SIGNAL.
+    """
+    model.check_source(source)
+    scorer, count = WindowScorer(model.scorer.window), len(model.classes)
+    bare = dataclasses.replace(model.pipeline, inputs=(), scorer=scorer)
+    pushes = {"model": model.open_scorer()}
+    for name, classifier in classifiers(model.settings["baselines"]).items():
+        pushes[name] = scorer.open(bare, classifier, count)
+    blocks: dict[str, list[Array]] = {name: [] for name in pushes}
+    for frames, last in model.pipeline.front.blocks(source):
+        for name, push in pushes.items():
+            blocks[name].append(push(frames, last))
+    scores = {name: np.concatenate(own) for name, own in blocks.items()}
+
+    def decode(p: Array, smooth: float) -> list[Span]:
+        spans = Timeline(smooth).open(model.timing, model.classes)(p, True)
+        return [span._replace(end=min(span.end, source.seconds)) for span in spans]
+
+    own = scores.pop("model")
+    found = {"model": decode(own, model.smooth), "before smoothing": decode(own, 0)}
+    found |= {name: decode(p, model.smooth) for name, p in scores.items()}
+    edges = [*map(model.timing.edge, range(len(own))), source.seconds]
+    found[NO_SIGNAL] = [Span(edges[a], edges[b], UNKNOWN) for a, b in runs(np.isnan(own[:, 0]))]
+    return found, getattr(pushes["model"], "skipped", 0) * model.timing.period
 
 
 def _compare(
-    model: Model, classes: list[str], smooth: float | None, item: Labelled
-) -> tuple[Array, float]:
-    """The truth and each method's class at the labelled instants, (1 + methods, instants), with -1
-    for unknown; and the seconds skipped."""
-    found, skipped = timelines(model, item, smooth)
-    count = round(item.source.seconds * TICKS)
+    model: Model, numbers: dict[str, int], item: Labelled
+) -> tuple[dict[str, Array], float]:
+    """The "truth" and each of the `timelines` as class numbers at the labelled instants, with -1
+    where there is no span; and the seconds that the gate decided."""
+    found, skipped = timelines(model, item.source)
 
-    def ticks(spans: Iterable[Span], names: Sequence[str]) -> Array:
-        labels, numbers = np.full(count, -1, np.int16), {key(n): i for i, n in enumerate(names)}
+    def ticks(spans: Iterable[Span]) -> Array:
+        labels = np.full(round(item.source.seconds * TICKS), -1, np.int16)
         for start, end, label in spans:
-            labels[round(start * TICKS) : round(end * TICKS)] = numbers.get(key(label), -1)
+            labels[round(start * TICKS) : round(end * TICKS)] = numbers[class_key(label)]
         return labels
 
-    truth = ticks(item.spans, classes)
-    answers = [ticks(spans, model.classes) for spans in found.values()]
-    return np.array([truth, *answers])[:, truth >= 0], skipped
+    truth = ticks(item.spans)
+    labels = {name: ticks(spans)[truth >= 0] for name, spans in found.items()}
+    return {"truth": truth[truth >= 0], **labels}, skipped
 
 
 def evaluate(
@@ -70,53 +87,82 @@ def evaluate(
     *,
     states: States | None = None,
     smooth: float | None = None,
-    unlabelled: str | None = None,
-    encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Any,
 ) -> Report:
     """Score the model's timeline against labelled recordings; the arguments are as for `train`.
 
     Scores are shares of the time, and counts are seconds. `by_state` has the same scores for
-    working, idle and stopped. Data with classes that the model lacks are scored by state alone.
+    working, idle and stopped. Data with classes that the model lacks are scored by state alone,
+    but for an anomaly detector the right answer to any other class is `unknown`.
     """
-    recordings, theirs = read_data(data, unlabelled, encoding, model.classes)
-    ours = {key(name) for name in model.classes}
-    strange = [name for name in theirs if key(name) not in ours]
-    classes = model.classes + strange
+    Model.check(model)
+    model = model.with_smoothing(smooth)
+    recordings, theirs = read_data(data, known=model.classes, model=model, **reading)
+    ours = {class_key(name) for name in model.classes}
+    strange = [name for name in theirs if class_key(name) not in ours]
+    is_detector = len(model.classes) == 1
+    classes = model.classes if is_detector else model.classes + strange
     assigned = assign(classes, states, model.states)
     stateless = [name for name in classes if name not in assigned]
-    if strange and stateless:
+    by_class = classes == model.classes
+    if stateless and not by_class:
         raise NnliteError(
             f"the model has no class {strange[0]!r}, only {', '.join(model.classes)}; rename it, "
-            f"or score by state: give a --state for {', '.join(stateless)}"
+            f"or score by state: give `states=` for {', '.join(stateless)}"
         )
-    results = list(in_order(partial(_compare, model, classes, smooth), recordings, executor))
-    labels = np.hstack([labels for labels, _ in results])
-    unknown, labels = np.sum(labels[1] < 0) / TICKS, labels[:, labels[1] >= 0]
-    if not labels.size:
-        raise NnliteError("all the labelled time is digital silence; check the microphone")
-    views = {} if strange else {"class": _scores(labels, classes)}
-    if not stateless and (strange or not ours <= set(STATES)):
-        state = np.array([STATES.index(assigned[name]) for name in classes])
-        views["state"] = _scores(state[labels], STATES)
+    numbers = dict.fromkeys(map(class_key, [*strange, UNKNOWN]), len(classes))
+    numbers |= {class_key(name): i for i, name in enumerate(classes)}
+
+    results = list(in_order(partial(_compare, model, numbers), recordings, executor))
+    labels = {name: np.concatenate([own[name] for own, _ in results]) for name in results[0][0]}
+    has_signal = labels.pop(NO_SIGNAL) < 0
+    if not has_signal.any():
+        raise NnliteError("all the labelled time is digital silence or gaps; check the recorder")
+    labels = {name: values[has_signal] for name, values in labels.items()}
+    views = {"class": _scores(labels, classes)} if by_class else {}
+    if not stateless and not (by_class and ours <= set(STATES)):
+        state = np.array([*(STATES.index(assigned[name]) for name in classes), len(STATES)])
+        views["state"] = _scores({name: state[values] for name, values in labels.items()}, STATES)
+
     main = next(iter(views.values()))
-    skipped = ratio(sum(r[1] for r in results), sum(item.source.seconds for item in recordings))
-    facts = {"seconds": labels.shape[1] / TICKS, "unknown_seconds": unknown, "skipped": skipped}
-    parts = [
-        f"By {view}, over {facts['seconds']:.1f} s:\n\n{classification_text(s, s['baselines'])}"
-        for view, s in views.items()
-    ]
-    parts.append(gate_text(model, skipped))
-    if unknown:
-        parts[-1] += f"\n{unknown:.1f} s of digital silence were left out."
-    by_state = views.get("state", None if stateless else main)
+    all_seconds = sum(item.source.seconds for item in recordings)
+    facts = {
+        "seconds": has_signal.sum() / TICKS,
+        "unknown_seconds": np.sum(~has_signal) / TICKS,
+        "skipped": min(1.0, ratio(sum(skipped for _, skipped in results), all_seconds)),
+        "by_state": views.get("state", None if stateless else main),
+    }
     draw = partial(plots.confusion_matrix, main["confusion"], main["classes"])
-    return Report(main | facts | {"by_state": by_state}, "\n\n".join(parts), {"confusion": draw})
+    text = _text(model, views, facts)
+    if is_detector and strange:
+        text += f"\n\nThe right answer to {', '.join(strange)} is taken to be unknown."
+    return Report(main | facts, text, {"confusion": draw})
 
 
-def _scores(labels: Array, names: Sequence[str]) -> dict[str, Any]:
-    scores, *others = (classification(labels[0], found, names) for found in labels[1:])
+def _scores(labels: dict[str, Array], classes: Sequence[str]) -> dict[str, Any]:
+    """The number after the classes' stands for unknown, which is listed only if it occurs."""
+    with_unknown = [*classes, UNKNOWN]
+    truth, found = labels["truth"], labels["model"]
+    occurs = max(truth.max(), found.max()) == len(classes)
+    scores = classification(truth, found, with_unknown if occurs else classes)
     for row in scores["per_class"].values():
         row["seconds"] = row.pop("count") / TICKS
-    baselines: Mapping[str, Any] = dict(zip(METHODS[1:], map(headline, others), strict=True))
+    baselines = {
+        name: headline(classification(truth, answers, with_unknown))
+        for name, answers in labels.items()
+        if name not in ("truth", "model")
+    }
     return scores | {"confusion": scores["confusion"] / TICKS, "baselines": baselines}
+
+
+def _text(model: Model, views: dict[str, Any], facts: dict[str, Any]) -> str:
+    parts = []
+    for view, scores in views.items():
+        parts.append(f"By {view}, over {facts['seconds']:.1f} s:")
+        parts.append(classification_text(scores, scores["baselines"]))
+    if model.gate:
+        parts.append(gate_text(facts["skipped"]))
+    if facts["unknown_seconds"]:
+        parts.append(f"{facts['unknown_seconds']:.1f} s of digital silence or gaps were left out.")
+    return "\n\n".join(parts)

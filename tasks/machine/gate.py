@@ -1,30 +1,15 @@
-"""The paper's gate: a window of low magnitude and few threshold crossings skips the network."""
+"""Learning the paper's gate: a window of low magnitude and few crossings skips the network."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from nnlite.arrays import Array
 
-MARGIN = 1.4  # 3 dB
-
-
-class Gate(NamedTuple):
-    """Limits on a window's mean magnitude and mean threshold ZCR, and the class below them."""
-
-    magnitude: float
-    crossings: float
-    label: int
-    #: Skip only after the network has named `label`, and while the sound grows no more than
-    #: MARGIN louder than it was then. So a quieter microphone does not stop the machine.
-    confirm: bool
-
-    def quiet(self, magnitude: Array, crossings: Array) -> Array:
-        """Which windows lie under both limits; (windows,) each."""
-        return (magnitude <= self.magnitude) & (crossings <= self.crossings)
+from ..pipeline.audio import MAGNITUDE
+from ..pipeline.window_scorer import GATE_MARGIN, Gate
 
 
 def quietest(magnitudes: Sequence[Array]) -> int:
@@ -43,7 +28,8 @@ def learn_gate(windows: Sequence[Array], confirm: bool) -> tuple[Gate, list[int]
 
     `windows` holds each class's (windows, 2): mean magnitude and mean threshold ZCR.
     """
-    label = quietest([means[:, 0] for means in windows])
-    magnitude, crossings = MARGIN * np.quantile(windows[label], 0.9, axis=0)
+    label = quietest([means[:, MAGNITUDE] for means in windows])
+    magnitude, crossings = GATE_MARGIN * np.quantile(windows[label], 0.9, axis=0)
     gate = Gate(float(magnitude), float(crossings) + 1, label, confirm)
-    return gate, [i for i, means in enumerate(windows) if i != label and gate.quiet(*means.T).any()]
+    catches = [i for i, means in enumerate(windows) if gate.is_quiet(*means.T).any()]
+    return gate, [i for i in catches if i != label]

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from nnlite import NnliteError
 
-from ..files.text import key, one_line
+from ..files.text import class_key, key, one_line
 
 STATES = ("working", "idle", "stopped")
-UNKNOWN = "unknown"  # digital silence: both a label and a state
 #: Class names that say their state.
 NAMES = {
     "working": ("working", "work", "作业", "正常作业", "工作"),
@@ -32,19 +31,22 @@ def assign(
     `states` is as {"idle": ["sleeping", "waiting"]}. If it leaves only "working" without a
     class, the remaining classes are working.
     """
-    found = {name: state for name in classes if (state := named_state(name))}
-    found |= saved or {}
-    spelt, chosen = {key(name): name for name in classes}, dict[str, str]()
+    found = dict(saved or {})
+    for name in classes:
+        state = named_state(name)
+        if state:
+            found.setdefault(name, state)
+    spelt, chosen = {class_key(name): name for name in classes}, dict[str, str]()
     for state, names in (states or {}).items():
         if key(state) not in STATES:
-            raise NnliteError(f"--state: {state!r} is no state; use working, idle or stopped")
+            raise NnliteError(f"`states=`: {state!r} is no state; use working, idle or stopped")
         for name in [names] if isinstance(names, str) else names:
-            if key(name) not in spelt:
+            if class_key(name) not in spelt:
                 raise NnliteError(
-                    f"--state: there is no class {name!r}; choose from {', '.join(classes)}"
+                    f"`states=`: there is no class {name!r}; choose from {', '.join(classes)}"
                 )
-            if chosen.setdefault(spelt[key(name)], key(state)) != key(state):
-                raise NnliteError(f"--state: {name!r} is given two states; keep one")
+            if chosen.setdefault(spelt[class_key(name)], key(state)) != key(state):
+                raise NnliteError(f"`states=`: {name!r} is given two states; keep one")
     found |= chosen
     if states and set(found.values()) == {"idle", "stopped"}:
         found = dict.fromkeys(classes, "working") | found
@@ -53,9 +55,10 @@ def assign(
 
 def missing_states(classes: Sequence[str], states: Mapping[str, str]) -> str:
     """A sentence on the classes without a state, or "" if all have one."""
-    if not (left := [name for name in classes if name not in states]):
+    left = [name for name in classes if name not in states]
+    if not left:
         return ""
     return (
-        f"Utilisation needs a state for {one_line(', '.join(left))}: add --state working=A,B, "
-        "and likewise idle and stopped."
+        f"Utilisation needs a state for {one_line(', '.join(left))}: say which classes are "
+        "working, idle and stopped with `states=`."
     )

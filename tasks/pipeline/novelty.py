@@ -15,7 +15,7 @@ from .parts import Part
 #: This share of the features' mean variance is added to each one's, so that a feature which
 #: happened to be steady in training does not decide alone.
 SHRINKAGE = 0.1
-LEAST_VARIANCE = 1e-3
+LEAST_VARIANCE = 0.02  # is added too; in natural logs of power, a spread of 0.6 dB
 USUAL = 0.99  # the share of a class's training windows that count as usual for it
 
 

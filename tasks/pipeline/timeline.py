@@ -35,7 +35,7 @@ class Timeline(Decoder):
     smooth: float
 
     def __post_init__(self) -> None:
-        check_real("the timeline", "smooth, in seconds,", self.smooth, 0, MAX_SMOOTH)
+        check_real("the timeline", "`smooth=`, in seconds,", self.smooth, 0, MAX_SMOOTH)
 
     def lag(self, period: float) -> int:
         """How many windows of `period` seconds later a label is final."""

@@ -50,18 +50,21 @@ def random_batches(
     pipeline: Pipeline,
     size: int,
     count: int,
-    augment: Augment | None,
+    augment: Augment,
+    class_power: float,
     rng: Generator,
 ) -> Iterator[Batch]:
-    """`count` batches of windows that start anywhere, with every class equally likely."""
+    """`count` batches of windows that start anywhere.
+
+    A class is drawn in proportion to its frames to the power `class_power`.
+    """
     labels = np.array([class_of(piece) for piece in pieces])
     sizes = np.array([len(piece.frames) for piece in pieces])
-    weights = sizes / np.bincount(labels, sizes)[labels]
+    weights = sizes / np.bincount(labels, sizes)[labels] ** (1 - class_power)
     for chosen in rng.choice(len(pieces), (count, BATCH), p=weights / weights.sum()):
         lengths = np.minimum(sizes[chosen], size)
         starts = rng.integers(sizes[chosen] - lengths + 1)
         places = zip(chosen, starts, starts + lengths, strict=True)
         frames, _ = pad([pieces[i].frames[start:end] for i, start, end in places])
-        if augment:
-            augment(frames, lengths, rng)
+        augment(frames, lengths, rng)
         yield Batch(pipeline.network_input(frames), labels[chosen], lengths)

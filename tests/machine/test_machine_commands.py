@@ -115,7 +115,7 @@ def test_classes_of_any_name(cli, sound, model_file, tmp_path):
     assert [row["utilisation"] for row in cli(*words).json()] == [None] * 3
     assert [row["utilisation"] for row in cli(*words, "--state", "idle=wait").json()] == [1, 0, 0]
     words = ["machine", "evaluate", model_file, data, "--json"]
-    assert "give a --state for =dig $1$, wait" in cli(*words).refusal()
+    assert "give --state for =dig $1$, wait" in cli(*words).refusal()
     assert (
         cli(*words, "--state", "idle=wait", "--state", "working==dig $1$").json()["accuracy"] == 1
     )
@@ -164,6 +164,7 @@ def test_evaluate_takes_the_folder_of_one_class(site_model, sound, tmp_path):
 
 
 def test_python_arguments_as_the_command_takes_them(site):
-    assert machine.train(site, features="mel", epochs=1).features.names[0] == "mel"
+    model = machine.train(site, features="mel, zcr", epochs=1)
+    assert model.describe()["features"]["names"] == ["zcr", "mel"]
     with pytest.raises(NnliteError, match="seed"):
         machine.train(site, seed=-1)

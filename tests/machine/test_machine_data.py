@@ -6,9 +6,11 @@ from nnlite.tasks import machine
 from nnlite.tasks.files.audio import Recording, write_wav
 from nnlite.tasks.files.sources import Signal
 from nnlite.tasks.machine import Labelled, training
-from nnlite.tasks.machine.data import Piece, read_data, split
+from nnlite.tasks.machine.data import read_data, split
 from nnlite.tasks.machine.states import assign
 from nnlite.tasks.model import Interrupted
+from nnlite.tasks.pipeline.labelled import Piece
+from nnlite.tasks.pipeline.windows import class_of
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 80_000)
 
@@ -52,28 +54,43 @@ def test_data_that_cannot_be_learnt_from(tmp_path):
             machine.train(data, **options)
         return str(error.value)
 
-    assert "only the class 'idle'" in refusal(folder(tmp_path, "idle/a.wav"))
+    assert "only the class 'idle'" in refusal(folder(tmp_path, "idle/a.wav"), paper=True)
     write_wav(tmp_path / "off/a.wav", np.zeros(8000), 8000)
     assert "'off' has only digital silence" in refusal(tmp_path)
-    assert "--rate 8000 or less" in refusal(tmp_path, rate=16000)
+    assert "`rate=8000` or less" in refusal(tmp_path, rate=16000)
     assert "not both" in refusal(tmp_path, features=["mel", "mfcc"])
     assert "b.wav: it has no class" in refusal(folder(tmp_path, "b.wav"))
     (tmp_path / "b.txt").write_text("0\t1\tidle\n")
     assert "a.wav: it has no label file" in refusal(tmp_path)
     (tmp_path / "b.txt").write_text("0\t1\n")
-    assert "has no text" in refusal(tmp_path)
+    assert "has no text" in refusal(tmp_path, unlabelled="off")
 
 
-def test_the_split_is_by_recording_or_else_by_time_with_a_gap():
+def test_the_split_is_by_recording_or_else_by_time_with_a_gap(site_model):
     sizes = [(0, 500)] * 5 + [(1, 1000), (2, 120), (3, 900), (3, 200)]
-    pieces = [Piece(np.zeros((n, 1)), np.arange(n), c, i) for i, (c, n) in enumerate(sizes)]
+    pieces = [
+        Piece(np.arange(frames)[:, None], np.array([[0, frames, label]]), number)
+        for number, (label, frames) in enumerate(sizes)
+    ]
     for seed in range(5):
-        train, valid, how = split(pieces, 4, 0.02, seed)
+        train, valid, how = split(pieces, site_model.pipeline.front, seed)
         assert how == ["recording", "time", "none", "recording"]
         assert {p.recording for p in train} & {p.recording for p in valid} == {5}
-        (before,), (after,) = ([p for p in part if p.label == 1] for part in (train, valid))
+        (before,), (after,) = ([p for p in part if class_of(p) == 1] for part in (train, valid))
         assert after.frames[0] - before.frames[-1] > 2 / 0.02
-        assert {p.label for p in train} == {0, 1, 2, 3}
+        assert {class_of(p) for p in train} == {0, 1, 2, 3}
+
+
+def test_a_group_is_held_out_whole(site):
+    report = machine.train(site, group="[a-z]+", epochs=1).report
+    (held_out,) = report["held_out"]
+    assert held_out in ("roller", "loader", "excavator", "truck")
+    assert {row["validation split"] for row in report["classes"]} == {"group"}
+    assert "says nothing of another" not in report.text
+
+
+def test_without_a_group_the_report_says_what_is_not_tested(site_model):
+    assert "says nothing of another one" in site_model.report.text
 
 
 def test_states():
@@ -128,3 +145,6 @@ def test_the_laser_cutter_on_its_last_quarter(real_data):
         scores = machine.evaluate(model, part(True, gain))
         assert scores["accuracy"] >= 0.89
         assert scores["by_state"]["accuracy"] >= 0.99
+    for other in ("fans", "pigs"):
+        hours = machine.predict(model, real_data / other)
+        assert hours["unknown"] >= 0.95 * hours["seconds"]

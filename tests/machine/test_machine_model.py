@@ -10,9 +10,13 @@ from hypothesis import strategies as st
 
 from nnlite import NnliteError, Sequential, dsp, tasks
 from nnlite.tasks.machine import Model
-from nnlite.tasks.machine.features import Features
+from nnlite.tasks.machine.features import front_end, input_stages
 from nnlite.tasks.machine.gate import learn_gate
-from nnlite.tasks.machine.smoothing import Window, stretches
+from nnlite.tasks.machine.recipe import SoundRecipe
+from nnlite.tasks.papers.machine import Recipe as PaperRecipe
+from nnlite.tasks.pipeline.parts import Timing
+from nnlite.tasks.pipeline.prediction import Detection
+from nnlite.tasks.pipeline.timeline import Timeline
 
 TRUTH = [(0, 7, "stopped"), (7, 15, "idle"), (15, 24, "working")]
 
@@ -20,7 +24,7 @@ TRUTH = [(0, 7, "stopped"), (7, 15, "idle"), (15, 24, "working")]
 class Blocks:
     """A source that gives its samples in chunks of chosen sizes, `times` over."""
 
-    path = Path("blocks")
+    path, rate = Path("blocks"), None
 
     def __init__(self, samples, rate, cuts=(), times=1):
         self.parts, self.times = np.split(samples, sorted(cuts)), times
@@ -31,15 +35,25 @@ class Blocks:
 
 
 def smoothed(p, smooth):
-    windows = [Window(i, i + 1, row) for i, row in enumerate(p)]
-    return list(stretches(windows, "abc"[: len(next(filter(None, p)))], smooth, 1))
+    """The timeline of windows of 1 s; None stands for a window without a signal."""
+    classes = "abc"[: len(p[0])]
+    scores = np.array([row or [np.nan] * len(classes) for row in p], float)
+    spans = Timeline(smooth).open(Timing(1), classes)(scores, True)
+    return [(int(start), int(min(end, len(p))), label) for start, end, label in spans]
+
+
+def features_of(recipe, x, rate, threshold=0.0):
+    preset = recipe.preset_at(rate)
+    rows = front_end(rate, preset, recipe.FEATURES, threshold).apply(x)
+    for stage in input_stages(preset, recipe.FEATURES):
+        rows = stage.apply(rows)
+    return rows
 
 
 def test_the_papers_38_features():
     x = np.random.default_rng(0).normal(0, 0.1, 4100).astype(np.float32)
-    features = Features(**vars(Features.choose(True, 2048)) | {"threshold": 0.05})
-    got = features.inputs(np.concatenate(list(features.rows([x]))))
-    assert got.shape == (features.window, 38) == (99, 38)
+    got = features_of(PaperRecipe, x, 2048, threshold=0.05)
+    assert got.shape == (PaperRecipe.window, 38) == (99, 38)
     frames = np.array([x[i * 41 : i * 41 + 82] for i in range(99)], float)
     centred = frames - frames.mean(axis=1, keepdims=True)
     eq2 = sum(abs(np.diff(np.sign(centred + t))).sum(axis=1) for t in (-0.05, 0.05)) / 2
@@ -52,12 +66,11 @@ def test_the_papers_38_features():
 
 
 @pytest.mark.parametrize("rate", [1000, 2048, 11025, 22050, 44100, 96000])
-@pytest.mark.parametrize("paper", [False, True])
-def test_features_at_any_rate(paper, rate):
-    features = Features.choose(paper, rate)
-    rows = np.concatenate(list(features.rows([np.zeros(rate, np.float32)])))
+@pytest.mark.parametrize("recipe", [SoundRecipe, PaperRecipe])
+def test_features_at_any_rate(recipe, rate):
+    rows = features_of(recipe, np.zeros(rate, np.float32), rate)
     assert 47 <= len(rows) <= 49
-    assert np.isfinite(features.inputs(rows)).all()
+    assert np.isfinite(rows).all()
 
 
 @pytest.mark.parametrize(
@@ -79,8 +92,9 @@ def test_the_same_sound_gives_the_same_timeline(site_model, sound, change, rate)
 @given(cuts=st.lists(st.integers(0, 30_000), max_size=8), paper=st.booleans())
 def test_any_chunking_gives_the_same_windows(site_model, paper_model, sound, cuts, paper):
     model, x = paper_model if paper else site_model, sound(stopped=2.3, dead=0.4, working=1.2)
-    whole = list(model.windows(Blocks(x, model.rate)))
-    assert list(model.windows(Blocks(x, model.rate, cuts))) == whole
+    whole = np.concatenate(list(model.score_blocks(Blocks(x, model.rate))))
+    chunked = np.concatenate(list(model.score_blocks(Blocks(x, model.rate, cuts))))
+    np.testing.assert_array_equal(chunked, whole)
 
 
 @given(count=st.integers(1, 60_000), paper=st.booleans())
@@ -92,17 +106,18 @@ def test_the_timeline_covers_the_recording(site_model, paper_model, sound, count
 def test_digital_silence_is_unknown(site_model, paper_model, sound):
     x = np.r_[sound(idle=6.2, dead=5.6), sound(working=6.2)]
     assert site_model.timeline(x, 8000) == [(0, 6, "idle"), (6, 12, "unknown"), (12, 18, "working")]
-    assert np.isnan(site_model.scores(x, 8000)[1][6:12]).all()
+    assert np.isnan(site_model.scores(x, 8000)[1][13:23]).all()
     for model, level in itertools.product((site_model, paper_model), (0.0, 0.3)):
         assert model.timeline(np.full(44100 * 5, level), 44100) == [(0, 5, "unknown")]
     assert site_model.timeline([], 8000) == []
 
 
 def test_the_gate_skips_the_network_in_silence(site_model, sound):
-    windows = list(site_model.windows(Blocks(sound(stopped=10, idle=5), 8000)))
-    assert sum(window.skipped for window in windows[:10]) >= 6
-    assert not any(window.skipped for window in windows[10:])
-    assert {site_model.classes[np.argmax(w.p)] for w in windows if w.skipped} == {"stopped"}
+    stopped, idle = (Detection(Blocks(sound(**{state: 10}), 8000)) for state in ("stopped", "idle"))
+    assert list(stopped.run(site_model)) == [(0, 10, "stopped")]
+    assert list(idle.run(site_model)) == [(0, 10, "idle")]
+    assert stopped.skipped >= 6
+    assert idle.skipped == 0
 
 
 def test_the_gate_needs_both_measures_and_names_what_it_would_catch():
@@ -136,7 +151,7 @@ def test_memory_does_not_grow_with_length(site_model, sound):
     def peak(times):
         tracemalloc.start()
         source = Blocks(sound(working=16), 8000, times=times)
-        assert list(site_model.stretches(site_model.windows(source)))[-1].end == 16 * times
+        assert list(site_model.spans(source))[-1].end == 16 * times
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most
@@ -151,7 +166,7 @@ def test_a_saved_model_predicts_from_raw_samples(model_file, sound):
 def test_bad_input_is_refused(site_model):
     with pytest.raises(NnliteError, match="sample 1 is nan"):
         site_model.timeline([0, np.nan], 8000)
-    with pytest.raises(NnliteError, match="train with --rate 2048"):
+    with pytest.raises(NnliteError, match="train with `rate=2048`"):
         site_model.timeline(np.ones(9000), 2048)
     with pytest.raises(NnliteError, match="one score for each class"):
         Model(Sequential(*site_model.net.layers[:3]), site_model.settings)
