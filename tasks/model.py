@@ -19,6 +19,7 @@ from .report import Report, fields
 TASKS = {
     "vad": "find where calls, coughs or other sounds start and end",
     "machine": "tell from sound when a machine works, idles or stands",
+    "clips": "give each clip of sound or sensor data one label",
     "emotion": "recognise the emotion of each turn in a conversation",
     "bodyshape": "find shape types in body measurements, and classify new people",
     "spectrum": "sense when a radio band is occupied",

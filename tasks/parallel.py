@@ -6,7 +6,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nnlite import NnliteError, get_num_threads, set_num_threads, threads
@@ -79,11 +78,11 @@ def _attempt(function: Callable[[Item], Result], item: Item) -> Result | NnliteE
 
 
 def each_file(
-    function: Callable[[Path], Result],
-    paths: Sequence[Path],
+    function: Callable[[Item], Result],
+    paths: Sequence[Item],
     failures: list[NnliteError] | None = None,
     executor: Executor | None = None,
-) -> Iterator[tuple[Path, Result]]:
+) -> Iterator[tuple[Item, Result]]:
     """Each path with its result, in order. Given a list of `failures`, a file's error goes there
     and the others go on; without one, or for a single file, it is raised."""
     results = in_order(partial(_attempt, function), paths, executor)

@@ -17,6 +17,7 @@ from .parts import FrontEnd, Push
 MAGNITUDE, CROSSINGS, BANDS = 0, 1, 2
 #: A frame whose magnitude is below this, a thirtieth of a 16-bit step, is digital silence.
 SILENCE = 1e-6
+SILENT_POWER = 1e-12  # so is one with no band above this
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Mel(FrontEnd):
     def columns(self) -> int:
         return self.preset.n_filters
 
+    def has_signal(self, frames: Array) -> Array:
+        return frames.max(axis=-1) >= SILENT_POWER
+
     def _stream(self) -> dsp.MelStream:
         return dsp.MelStream(self.rate, preset=self.preset)
 
@@ -57,6 +61,9 @@ class Cepstrum(Mel):
     def columns(self) -> int:
         energies = 0 if self.preset.energy == "none" else 1
         return (self.preset.n_coefficients + energies) * (1 + self.preset.deltas)
+
+    def has_signal(self, frames: Array) -> Array:
+        return FrontEnd.has_signal(self, frames)  # coefficients do not show silence
 
     def _stream(self) -> dsp.MelStream:
         return dsp.MFCCStream(self.rate, preset=self.preset)

@@ -16,55 +16,69 @@ from ..files.labels import Span
 from .parts import Decoder, FrontEnd, Pipeline, Push, Scorer, Stage, Timing
 from .timeline import UNKNOWN
 
-LEAST_PEAK = 1e-20  # so that digital silence has a finite log
+LEAST_POWER = 1e-30  # so that digital silence has a finite log
 
 
 @dataclass(frozen=True)
 class PeakLog(Stage):
     """Band powers P (..., bands) to two channels (..., bands, 2) that no gain changes.
 
-    With `peak` the highest mean of the bands so far, L = ln(P + floor peak) is a band's level, and
-    a its running average, which closes the share `follow` of its gap to L at each step. The first
-    channel, (L - ln peak) / 4 + 1, is the spectrum. The second, (L - a) / 2, is how it changes,
-    which does not depend on the microphone either.
+    With `peak` the highest ln P of any band so far, a band's level is L = max(ln P, peak - depth).
+    Its running average a begins at L, and closes the share `follow` of its gap to L at each step.
+    The first channel, (L - peak + depth / 2) / 4, is the spectrum. The second, (L - a) / 2, is
+    how it changes, which does not depend on the microphone either.
     """
 
-    floor: float = 1e-6
-    follow: float = 0.1
+    depth: float = 12.0  #: in natural logs of power; 52 dB
+    follow: float = 0.125
 
     def __post_init__(self) -> None:
-        check_real("PeakLog", "floor", self.floor, 1e-12, 1)
+        check_real("PeakLog", "depth", self.depth, 1, 30)
         check_real("PeakLog", "follow", self.follow, 0, 1)
 
     def open(self) -> Push:
-        highest: Array = np.array(LEAST_PEAK, np.float32)
+        highest: Array = np.array(-np.inf, np.float32)
         average: Array | None = None
 
         def push(power: Array, last: bool) -> Array:
             nonlocal highest, average
+            channels = np.empty((*power.shape, 2), np.float32)
             if not power.shape[-2]:
-                return np.empty((*power.shape, 2), np.float32)
-            loudness = np.maximum(power.mean(axis=-1, keepdims=True), highest)
-            peak = np.maximum.accumulate(loudness, axis=-2)
+                return channels
+            logs = np.log(np.maximum(power, LEAST_POWER))
+            loudest = np.maximum(logs.max(axis=-1, keepdims=True), highest)
+            peak = np.maximum.accumulate(loudest, axis=-2)
             highest = peak[..., -1:, :]
-            levels = np.log(power + np.float32(self.floor) * peak)
+            levels = np.maximum(logs, peak - self.depth)
+            channels[..., 0] = (levels - (peak - self.depth / 2)) / 4
             if average is None:
                 average = levels[..., 0, :].copy()
-            averages = np.empty_like(levels)
-            for step in range(levels.shape[-2]):
-                average += np.float32(self.follow) * (levels[..., step, :] - average)
-                averages[..., step, :] = average
-            return np.stack([(levels - np.log(peak)) / 4 + 1, (levels - averages) / 2], axis=-1)
+            for level in np.moveaxis(levels, -2, 0):
+                level -= average
+                average += self.follow * level
+            channels[..., 1] = levels * ((1 - self.follow) / 2)  # the gap that each step left
+            return channels
 
         return push
+
+
+def trimmed(front: FrontEnd, frames: Array) -> Array:
+    """The frames (frames, columns) of a whole clip that a `ClipScorer` judges it by."""
+    frames = _without_gaps(frames)
+    heard = np.flatnonzero(front.has_signal(frames))
+    return frames[heard[0] : heard[-1] + 1] if len(heard) else frames[:0]
+
+
+def _without_gaps(frames: Array) -> Array:
+    return frames[~np.isnan(frames[:, 0])]
 
 
 @dataclass(frozen=True)
 class ClipScorer(Scorer):
     """One row of probabilities when the clip ends, from a causal network that pools over time.
 
-    Frames without a signal are left out, so padding with zeros changes nothing. A clip that has
-    no other frames scores NaN. One of less than a step repeats its last frame to fill one.
+    Digital silence at either end does not count, so a clip may be padded with zeros. Nor do the
+    gaps in a sensor log. A clip that has no other frames scores NaN.
     """
 
     def timing(self, front: FrontEnd) -> Timing:
@@ -72,28 +86,30 @@ class ClipScorer(Scorer):
 
     def open(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
         push_inputs, stream = pipeline.open_inputs(), net.stream()
-        logits: Array | None = None  # for the clip so far
-        latest = np.empty((0, pipeline.front.columns), np.float32)  # frame with a signal
+        latest: Array | None = None  # the network's logits (1, classes) for the clip so far
+        answer: Array | None = None  # what they were at the last frame with a signal
 
         def run(frames: Array) -> None:
-            nonlocal logits
-            steps = push_inputs(frames, False)
-            if len(steps):
-                logits = stream.push(steps)[-1:]
+            nonlocal latest
+            logits = stream.push(push_inputs(frames, False))
+            if len(logits):
+                latest = logits[-1:]
 
         def push(frames: Array, last: bool) -> Array:
-            nonlocal latest
-            frames = frames[pipeline.front.has_signal(frames)]
-            if len(frames):
-                latest = frames[-1:]
-                run(frames)
+            nonlocal answer
+            frames = _without_gaps(frames)
+            heard = np.flatnonzero(pipeline.front.has_signal(frames))
+            if len(heard):
+                first, end = heard[0] if latest is None else 0, heard[-1] + 1
+                run(frames[first:end])
+                answer, frames = latest, frames[end:]
             if not last:
+                if latest is not None and len(frames):  # a pause, if a signal follows it
+                    run(frames)
                 return np.empty((0, classes), np.float32)
-            while logits is None and len(latest):
-                run(latest)
-            if logits is None:
+            if answer is None:
                 return np.full((1, classes), np.nan, np.float32)
-            return Softmax()(logits)
+            return Softmax()(answer)
 
         return push
 

@@ -42,7 +42,7 @@ class SensorBands(FrontEnd):
     """`dsp.sensor_features` of the named `channels`, each less its offset and over its scale.
 
     It takes samples (samples, channels). A frame that reaches into a gap, whose samples are NaN,
-    is all NaN.
+    is all NaN. A signal of less than a frame, but at least a hop, is repeated to fill one.
     """
 
     rate: float
@@ -129,10 +129,14 @@ class SensorBands(FrontEnd):
     def open(self) -> Push:
         offsets, scales = np.array([self.offsets, self.scales], np.float32)
         held = np.empty((0, len(self.channels)), np.float32)  # from the first frame without a row
+        seen = 0
 
         def push(samples: Array, last: bool) -> Array:
-            nonlocal held
+            nonlocal held, seen
             held = np.concatenate([held, (samples - offsets) / scales])
+            seen += len(samples)
+            if last and self.hop <= seen < self.length:
+                held = held[np.arange(self.length) % seen]
             in_gap = np.isnan(held[:, :1])
             rows = dsp.sensor_features(np.where(in_gap, 0, held), self.length, self.hop)
             gaps_before = np.append(0, np.cumsum(in_gap))

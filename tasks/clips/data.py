@@ -1,0 +1,103 @@
+"""Labelled clips: a folder for each class. A clip that cannot be used is named."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nnlite import NnliteError
+from nnlite.files import PathLike
+
+from .. import progress
+from ..files.signals import Reader
+from ..files.sources import Source
+from ..files.text import class_key
+from ..parallel import Item, Result, each_file
+
+#: Folders that divide a data set, and are no classes.
+SPLIT = re.compile(r"(train|test)(ing)?|val(id|idation)?|dev|eval(uation)?")
+FOLD = re.compile(r"fold ?\d+")
+
+
+class Clip(NamedTuple):
+    """A clip with its class. In memory, `source` is a `Signal` or a `SensorSignal`."""
+
+    source: Source
+    label: str
+
+
+Data = PathLike | Iterable[Clip]
+
+
+def read_clips(
+    data: Data,
+    reader_for: Callable[[Path], Reader],
+    failures: list[NnliteError],
+    known: Sequence[str] = (),
+) -> list[Clip]:
+    """The clips in a folder. `failures` takes the error of each file that cannot be opened.
+
+    The names of `known` classes help to find the classes' folders.
+    """
+    if not isinstance(data, str | os.PathLike):
+        items = list(data) if isinstance(data, Iterable) else []
+        if not items or not all(isinstance(item, Clip) for item in items):
+            raise NnliteError("clips: data must be one folder, or a list of Clip(source, label)")
+        return [Clip(source, str(label)) for source, label in items]
+    root = Path(data)
+    if not root.is_dir():
+        raise NnliteError(f"{root}: this is no folder; give one that holds a folder for each class")
+    reader = reader_for(root)
+    paths = reader.find(root, labelled=True)
+    labels = dict(zip(paths, _folder_labels(root, paths, known), strict=True))
+    return [Clip(source, labels[path]) for path, source in readable(reader.open, paths, failures)]
+
+
+def readable(
+    read: Callable[[Item], Result], items: Sequence[Item], failures: list[NnliteError]
+) -> list[tuple[Item, Result]]:
+    """Each item with what `read` makes of it. Those that fail are named, unless all do."""
+    errors: list[NnliteError] = []
+    results = list(each_file(read, items, errors))
+    if not results:
+        raise errors[0]
+    for error in errors:
+        progress.warn(f"left out {error}")
+    failures += errors
+    return results
+
+
+def _folder_labels(root: Path, paths: Sequence[Path], known: Sequence[str]) -> list[str]:
+    """Each file's class: the name of a folder that it lies in."""
+    keys = {class_key(name) for name in known}
+    places = [path.parent.relative_to(root).parts for path in paths]
+    if class_key(root.resolve().name) in keys and not any(places):  # one class's own folder
+        return [root.resolve().name] * len(paths)
+    depth = _class_depth(root, [place for place in places if place], keys)
+    for path, place in zip(paths, places, strict=True):
+        if len(place) <= depth:
+            raise NnliteError(
+                f"{path}: it has no class; put it in a folder named for its class, such as "
+                f"{path.parent / 'dog'}"
+            )
+    return [place[depth] for place in places]
+
+
+def _class_depth(root: Path, places: Sequence[tuple[str, ...]], known: set[str]) -> int:
+    """How many folders down the classes are: where the most are known, or else where the paths
+    first differ by more than a fold."""
+    levels = [{class_key(name) for name in names} for names in zip(*places, strict=False)]
+    recognised = [len(names & known) for names in levels]
+    if any(recognised):
+        return recognised.index(max(recognised))
+    for depth, names in enumerate(levels[:-1]):
+        if len(names) > 1 and all(map(SPLIT.fullmatch, names)):
+            raise NnliteError(
+                f"{root}: it is divided into {' and '.join(sorted(names))}; give one of those"
+            )
+        if len(names) > 1 and not all(map(FOLD.fullmatch, names)):
+            return depth
+    return max(len(levels) - 1, 0)

@@ -1,0 +1,257 @@
+"""The recipes for sound and for sensor logs: the pipeline, the network and its batches."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import nnlite
+from nnlite import Batch, Conv1d, FrequencyConv, Layer, Linear, Loss, ReLU, Sequential, dsp
+from nnlite.arrays import Array
+
+from .. import progress
+from ..files.samples import check_rate
+from ..files.sensors import SensorSource
+from ..files.sources import Source
+from ..pipeline.audio import Mel
+from ..pipeline.augment import power_factor, smooth_curves
+from ..pipeline.clip import ClipScorer, Likeliest, PeakLog
+from ..pipeline.labelled import Piece
+from ..pipeline.parts import FrontEnd, Pipeline, Stage
+from ..pipeline.sensors import SensorBands
+from ..pipeline.windows import class_of
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+BATCH, CROP = 32, 64  # crops in a batch, and the most frames in each
+EPOCH_STEPS = 50
+WIDTH, POOLED = 64, 96  # features of each step: before the convolutions along time, and after
+TEMPO = 0.25  # a crop is played up to e^TEMPO times faster or slower
+TRIM = 0.2  # and may lose this share of its frames at either end
+SMOOTHING = 0.1  # the share of each target that is spread over all the classes
+WARM_UP, COOL_DOWN = 0.05, 0.7  # shares of a run in which the learning rate rises, and falls
+
+
+class Recipe:
+    """What the two have in common: convolutions along time, trained on crops of the clips."""
+
+    front: FrontEnd
+    inputs: tuple[Stage, ...] = ()
+    epochs: int  #: by default
+
+    def frame_layers(self, pieces: Sequence[Piece], seed: int) -> list[Layer]:
+        """The network's first layers, which give WIDTH features for each frame."""
+        raise NotImplementedError
+
+    def augmented(self, frames: Array, rng: Generator) -> Array:
+        """The network's input for a varied copy of crops (crops, frames, columns)."""
+        raise NotImplementedError
+
+    def interest(self, frames: Array) -> Array:
+        """How likely a crop is to be taken around each of a clip's frames, (frames,)."""
+        return np.ones(len(frames))
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The pipeline around the network."""
+        return Pipeline(self.front, self.inputs, ClipScorer(), Likeliest())
+
+    def network(self, pieces: Sequence[Piece], classes: int, seed: int) -> Sequential:
+        """An untrained network. Each pooled step has seen the 16 steps up to it."""
+        layers = [
+            *self.frame_layers(pieces, seed),
+            ReLU(),
+            Conv1d(WIDTH, WIDTH, 4, stride=2, padding="causal", seed=seed + 3),
+            ReLU(),
+            Conv1d(WIDTH, POOLED, 4, dilation=2, padding="causal", seed=seed + 4),
+            ReLU(),
+        ]
+        for layer in layers:  # PyTorch's initial weights would let the signal fade, layer by layer
+            weights = layer.state_dict()
+            if "weight" in weights:
+                layer.load_state_dict(weights | {"weight": 2 * weights["weight"]})
+        head = Linear(2 * POOLED, classes, seed=seed + 5)
+        return Sequential(*layers, nnlite.TimePool(), nnlite.Dropout(0.1), head)
+
+    def fit(self, net: Layer, pieces: Sequence[Piece], epochs: int, seed: int) -> nnlite.History:
+        """Train `net` in place, with each piece a whole clip."""
+        return nnlite.train(
+            net,
+            partial(self.batches, Crops(pieces, self)),
+            steps=EPOCH_STEPS,
+            epochs=epochs,
+            loss=smoothed_cross_entropy,
+            lr=0.005,
+            schedule=schedule,
+            weight_decay=0.05,
+            clip=1.0,
+            seed=seed,
+            progress=progress.bars(),
+        )
+
+    def batches(self, crops: Crops, rng: Generator) -> Iterator[Batch]:
+        """One epoch's batches."""
+        for _ in range(EPOCH_STEPS):
+            frames, labels, lengths = crops.draw(rng)
+            yield Batch(self.augmented(frames, rng), labels, lengths)
+
+
+def schedule(done: float) -> float:
+    """The share of the learning rate to use when a share `done` of a run is over."""
+    return min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
+
+
+def smoothed_cross_entropy(logits: Array, labels: Array) -> Loss:
+    """Cross-entropy with label smoothing, so that a few clips do not teach certainty."""
+    plain = nnlite.cross_entropy(logits, labels)
+    count, classes = logits.shape
+    # What smoothing takes from the true class's target, and gives to the others'.
+    moved = np.full_like(logits, -SMOOTHING / classes)
+    moved[np.arange(count), labels] += SMOOTHING
+    value = plain.value + float((moved * logits).sum()) / count
+    return Loss(value, plain.gradient + moved / count, plain.weight)
+
+
+class Crops:
+    """Draws stretches of the clips, each at a tempo of its own.
+
+    A class is drawn in proportion to the square root of its number of clips.
+    """
+
+    def __init__(self, pieces: Sequence[Piece], recipe: Recipe) -> None:
+        self._frames = np.concatenate([piece.frames for piece in pieces])
+        self._labels = np.array([class_of(piece) for piece in pieces])
+        self._sizes = np.array([len(piece.frames) for piece in pieces])
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        shares = np.bincount(self._labels)[self._labels] ** -0.5
+        chances = []
+        for piece, share in zip(pieces, shares, strict=True):
+            interest = recipe.interest(piece.frames)
+            chances.append(interest * (share / interest.sum()))
+        self._chance_so_far = np.cumsum(np.concatenate(chances))
+
+    def draw(self, rng: Generator) -> tuple[Array, Array, Array]:
+        """BATCH crops (crops, frames, columns), with their classes and lengths (crops,)."""
+        chosen = np.searchsorted(self._chance_so_far, rng.random(BATCH) * self._chance_so_far[-1])
+        clips = np.searchsorted(self._starts, chosen, "right") - 1
+        starts, sizes = self._starts[clips], self._sizes[clips]
+        tempo = np.exp(rng.uniform(-TEMPO, TEMPO, BATCH))
+        # Each crop holds its chosen frame. It may reach past the clip, and is then cut to it.
+        span = np.minimum(sizes, CROP * tempo)
+        first = np.clip(chosen - starts - rng.random(BATCH) * span, 0, sizes - span)
+        before, after = TRIM * rng.random((2, BATCH)) ** 2 * np.where(span < sizes, 0, span)
+        lengths = ((span - before - after) / tempo).astype(np.intp).clip(1)
+        first += before + rng.random(BATCH)
+        places = first[:, None] + tempo[:, None] * np.arange(lengths.max())
+        rows = starts[:, None] + np.minimum(places.astype(np.intp), sizes[:, None] - 1)
+        return self._frames.take(rows, axis=0), self._labels[clips], lengths
+
+
+class SoundRecipe(Recipe):
+    """Two convolutions over time and frequency, on log mel bands that many microphones heard."""
+
+    RATE = 16_000  # Hz, unless a clip has less
+    BANDS, CHANNELS = 40, 16
+    HOP, LEAST_HOP = 0.02, 0.004  # seconds
+    STEPS_IN_A_CLIP = 16  # the hop is shortened until the median clip has so many
+    WARP, SHIFT = 0.1, 1.0  # the most that the bands are stretched by, and moved by, in bands
+    EQUALISER = 4.0  # dB: the spread of the largest ripple
+    NOTCH = 6  # the most bands that are turned down by 30 dB
+    NOISE = (-55, -25)  # dB from the peak; half of the crops get noise
+    CONTRAST = 0.3  # the decibels are multiplied or divided by up to e^CONTRAST
+
+    inputs = (PeakLog(),)
+    epochs = 40
+
+    def __init__(self, sources: Sequence[Source], rate: float | None = None) -> None:
+        # A band that only some clips have would give their class away.
+        lowest = min(source.rate or self.RATE for source in sources)
+        rate = check_rate("clips: `rate=`", min(self.RATE, lowest) if rate is None else rate)
+        usual = float(np.median([source.seconds for source in sources]))
+        hop = float(np.clip(usual / self.STEPS_IN_A_CLIP, self.LEAST_HOP, self.HOP))
+        length = round(1.6 * hop * rate)
+        preset = dsp.Preset(
+            frame=length,
+            hop=round(hop * rate),
+            unit="samples",
+            edges="drop",
+            window="hann",
+            n_fft=max(256, 2 ** math.ceil(math.log2(length))),
+            n_filters=self.BANDS,
+            low=rate / 320,
+            energy="none",
+        )
+        self.front = Mel(rate, preset)
+        # Noise has in each band a power that varies by about this much from frame to frame.
+        self._noise = np.random.default_rng(0).gamma(3, 1 / 3, (4096, self.BANDS)).astype("f4")
+
+    def frame_layers(self, pieces: Sequence[Piece], seed: int) -> list[Layer]:
+        positions = self.BANDS // 4 - 1  # that two strides of 2 leave
+        return [
+            FrequencyConv(2, self.CHANNELS, 4, stride=2, frames=3, seed=seed),
+            ReLU(),
+            FrequencyConv(self.CHANNELS, self.CHANNELS, 3, stride=2, frames=3, seed=seed + 1),
+            ReLU(),
+            nnlite.Flatten(2),
+            Linear(positions * self.CHANNELS, WIDTH, seed=seed + 2),
+        ]
+
+    def interest(self, frames: Array) -> Array:
+        """Louder frames more, as a bark may fill only a tenth of its clip."""
+        return frames.sum(axis=1, dtype=np.float64) ** 0.3
+
+    def augmented(self, frames: Array, rng: Generator) -> Array:
+        count = len(frames)
+        power = frames @ self._filters(count, rng)
+        decibels = rng.uniform(*self.NOISE, (count, 1)) + 6 * smooth_curves(
+            rng, (count,), self.BANDS
+        )
+        level = power.max(axis=(1, 2)) * (rng.random(count) < 0.5)
+        noise = self._noise.take(rng.integers(len(self._noise), size=power.shape[:2]), axis=0)
+        power += noise * (level[:, None] * power_factor(decibels))[:, None]
+        x = self.pipeline.network_input(power)
+        contrast = np.exp(rng.uniform(-self.CONTRAST, self.CONTRAST, (count, 1, 1, 1)), dtype="f4")
+        x *= contrast
+        x[..., :1] += (1 - contrast) * 1.5
+        return x
+
+    def _filters(self, count: int, rng: Generator) -> Array:
+        """Matrices (count, bands, bands) that each warp the bands, and equalise them."""
+        bands = np.arange(self.BANDS, dtype=np.float32)
+        stretch, shift = rng.uniform(-1, 1, (2, count, 1)).astype(np.float32)
+        origins = bands * np.exp(self.WARP * stretch) + self.SHIFT * shift
+        warps = np.maximum(0, 1 - np.abs(bands[:, None] - origins.clip(0, bands[-1])[:, None]))
+        decibels = self.EQUALISER * smooth_curves(rng, (count,), self.BANDS)
+        first = rng.integers(self.BANDS, size=(count, 1))
+        end = first + rng.integers(self.NOTCH + 1, size=(count, 1))
+        decibels[(first <= bands) & (bands < end)] -= 30
+        return warps * power_factor(decibels)[:, None]
+
+
+class SensorRecipe(Recipe):
+    """A dense layer on the statistics and band powers of each frame of a log."""
+
+    FRAME = 1.28  # seconds, at most
+    FRAMES_IN_A_CLIP = 4  # side by side, in the median clip
+    NOISE = 0.3  # in each feature's standard deviations
+
+    front: SensorBands
+    epochs = 20
+
+    def __init__(self, logs: Sequence[SensorSource], rate: float | None = None) -> None:
+        usual = float(np.median([log.seconds for log in logs]))
+        self.front = SensorBands.fit(logs, rate, min(self.FRAME, usual / self.FRAMES_IN_A_CLIP))
+
+    def frame_layers(self, pieces: Sequence[Piece], seed: int) -> list[Layer]:
+        standardize = self.front.standardizer(np.concatenate([piece.frames for piece in pieces]))
+        self._noise = self.NOISE * standardize.std
+        return [standardize, Linear(self.front.columns, WIDTH, seed=seed)]
+
+    def augmented(self, frames: Array, rng: Generator) -> Array:
+        count, _, columns = frames.shape
+        return frames + self._noise * rng.standard_normal((count, 1, columns), np.float32)
