@@ -70,6 +70,15 @@ extensions += [
     for precision in ("float32", "float64")
 ]
 extensions += [integer_variant(isa) for isa in INSTRUCTION_SETS]
+extensions.append(
+    Extension(
+        "nnlite.dsp.runtime._parts",
+        ["dsp/runtime/_parts.pyx"],
+        include_dirs=[RUNTIME, "dsp/runtime"],
+        extra_compile_args=FLAGS,
+        depends=[path.as_posix() for path in Path().glob("*/runtime/*.h")],
+    )
+)
 directives = {"language_level": 3, "cdivision": True, "binding": False, "auto_pickle": False}
 setup(
     ext_modules=cythonize(

@@ -79,6 +79,11 @@ def paper_of(task: str) -> ModuleType:
     return import_module(f"nnlite.tasks.papers.{task}")
 
 
+def package_of(task: str) -> ModuleType:
+    """A task's public functions, for code that serves every task and imports none."""
+    return import_module(f"nnlite.tasks.{task}")
+
+
 def _model_class(task: str | None) -> type[TaskModel]:
     if task not in TASKS:
         return TaskModel

@@ -1,10 +1,12 @@
 /* The least that an emulated Cortex-M needs: a vector table, and its FPU switched on. */
+#include <stddef.h>
 #include <stdint.h>
 #include <unistd.h>
 
 #define COPROCESSOR_ACCESS (*(volatile uint32_t *)0xE000ED88)
 #define FIRST_STACK 0x20010000 /* until the C library asks the emulator where the RAM is */
 #define FAULT_STATUS 99
+#define HEAP_BYTES 32768
 
 void _start(void);
 
@@ -14,6 +16,15 @@ static void reset(void) {
     __asm__ volatile("dsb; isb");
 #endif
     _start();
+}
+
+/* The C library's own heap must lie below the stack, which on some boards it does not. */
+void *_sbrk(ptrdiff_t more) {
+    static uint64_t heap[HEAP_BYTES / sizeof(uint64_t)];
+    static ptrdiff_t used;
+    if (used + more > HEAP_BYTES) return (void *)-1;
+    used += more;
+    return (char *)heap + used - more;
 }
 
 static void fault(void) { _exit(FAULT_STATUS); }

@@ -1,27 +1,52 @@
-# make -f .../cortex_m4/Makefile, in a folder written by `nnlite export --name model`.
+# Takes an exported detector to an emulated Cortex-M4F:
 #
-#   measure   runs samples.raw on an emulated Cortex-M4F: instructions per 160 samples, and RAM
-#   flash     the size of the model with all that it takes from libm and libgcc
-#   check     the self-test, on the emulated board
+#     make -f examples/cortex_m4/Makefile FOLDER=pig SOUND=barn.wav
+#
+#   check     runs the self-test on the emulated board
+#   flash     gives the size of the model, with all that it takes from the C library
+#   measure   runs SOUND, or else FOLDER/samples.raw, and prints the events, instructions and RAM
+#
+# FOLDER is what `nnlite export` wrote, and by default this one. SOUND needs sox.
 
+FOLDER = .
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
-ARM = arm-none-eabi-gcc -std=c99 -O2 -Wall -Wextra -Werror -I. -Wl,--gc-sections \
+CONFIG := $(firstword $(wildcard $(FOLDER)/*_config.h))
+NAME := $(patsubst %_config.h,%,$(notdir $(CONFIG)))
+ifeq ($(NAME),)
+$(error $(FOLDER) holds no export; give FOLDER=, the folder that `nnlite export` wrote)
+endif
+UPPER := $(shell echo $(NAME) | tr a-z A-Z)
+RATE := $(shell sed -n 's/^.define $(UPPER)_RATE //p' $(CONFIG))
+BUILD = $(FOLDER)/build
+CALLS = reset push push_pcm16 flush step finish labels
+
+ARM = arm-none-eabi-gcc -std=c99 -O2 -Wall -Wextra -Werror -iquote $(FOLDER) $(FOLDER)/$(NAME).c \
       -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16
-BOARD = $(HERE)startup.c model.c --specs=rdimon.specs -lm -Wl,--section-start=.vectors=0,--no-gc-sections
+BOARD = -I$(HERE) $(HERE)startup.c --specs=rdimon.specs -lm -Wl,--section-start=.vectors=0
 QEMU = qemu-system-arm -M mps2-an386 -display none -serial none -monitor none -semihosting \
        -icount shift=0 -kernel
 
-measure:
-	$(ARM) $(HERE)measure.c $(BOARD) -o measure.elf
-	$(QEMU) measure.elf
+.SILENT:
+.PHONY: all check flash measure
 
-flash:
-	$(ARM) model.c -nostartfiles --specs=nano.specs -lm -o flash.elf \
-	    -Wl,-e,model_reset,-u,model_push,-u,model_push_pcm16,-u,model_flush,-u,model_step,-u,model_labels
-	arm-none-eabi-size flash.elf
+all: check flash measure
 
-check:
-	$(ARM) check.c $(BOARD) -o check.elf
-	$(QEMU) check.elf
+check: | $(BUILD)
+	$(ARM) $(FOLDER)/extras/check.c $(BOARD) -o $(BUILD)/check.elf
+	$(QEMU) $(BUILD)/check.elf
 
-.PHONY: measure flash check
+flash: | $(BUILD)
+	$(ARM) -nostartfiles --specs=nano.specs -lm -o $(BUILD)/flash.elf \
+	    -Wl,--gc-sections,-e,$(NAME)_reset $(CALLS:%=-u $(NAME)_%)
+	cd $(BUILD) && arm-none-eabi-size flash.elf
+
+measure: | $(BUILD)
+ifdef SOUND
+	sox -D "$(SOUND)" -t raw -e signed -b 16 -c 1 -r $(RATE) $(FOLDER)/samples.raw
+endif
+	sed -e 's/MODEL_/@/g; s/model\([_.]\)/$(NAME)\1/g; s/@/$(UPPER)_/g' $(HERE)measure.c >$(BUILD)/measure.c
+	$(ARM) $(BUILD)/measure.c $(BOARD) -o $(BUILD)/measure.elf
+	cd $(FOLDER) && $(QEMU) build/measure.elf
+
+$(BUILD):
+	mkdir $@

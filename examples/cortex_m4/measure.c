@@ -1,48 +1,74 @@
-/* Runs an exported detector, named `model`, on samples.raw: its events, instructions and RAM.
- *
- * Under `qemu -icount shift=0` an instruction takes 1 ns, and SysTick counts at 25 MHz. */
+/* Runs an exported detector on samples.raw, 160 samples at a time. It prints the events, the
+ * instructions that each call takes, and the RAM. The Makefile puts the detector's own name in. */
+#include <counter.h>
 #include <stdio.h>
 
 #include "model.h"
 
-#define SYSTICK ((volatile uint32_t *)0xE000E010) /* control, reload, count */
-enum { CHUNK = 160, PER_TICK = 40, PAINTED = 1024, KEPT = 4096 };
+enum { CHUNK = 160, MOST_EVENTS = 4096 };
+
+/* The stack below main's is painted before each call, to see how much of it the call overwrites. */
+enum { PAINTED_WORDS = 1024 };
 #define PAINT 0xDEADBEEFu
 
 static model_state state;
-static nnl_event events[KEPT];
-static unsigned count;
+static nnl_event events[MOST_EVENTS];
+static unsigned long found;
 
 static void keep(void *user, const nnl_event *event) {
     (void)user;
-    if (count < KEPT) events[count++] = *event;
+    if (found < MOST_EVENTS) events[found] = *event;
+    found++;
+}
+
+static void print_events(void) {
+    const nnl_event *e;
+    for (e = events; e < events + found && e < events + MOST_EVENTS; e++) {
+        printf("event %ld %ld %d   %.2f to %.2f s: %s\n", (long)e->start, (long)e->end, e->label,
+               (double)e->start / (double)MODEL_RATE, (double)e->end / (double)MODEL_RATE,
+               model_labels[e->label]);
+    }
+    if (found > MOST_EVENTS) printf("and %lu more events\n", found - MOST_EVENTS);
 }
 
 int main(void) {
     static int16_t samples[CHUNK * MODEL_PARTS];
     const nnl_listener listener = {keep, NULL, NULL};
     FILE *file = fopen("samples.raw", "rb");
-    unsigned long ticks = 0, most = 0, chunks = 0, stack = 0, taken, i;
+    unsigned long most = 0, stack_words = 0, taken, depth;
+    uint64_t instructions = 0, total = 0;
     volatile uint32_t *top;
-    size_t n;
-    if (!file) return 1;
+    size_t count;
+    if (!file) {
+        puts("there is no samples.raw; give SOUND=, a recording");
+        return 1;
+    }
+#ifdef __riscv
+    __asm__ volatile("mv %0, sp" : "=r"(top));
+#else
     __asm__ volatile("mov %0, sp" : "=r"(top));
-    SYSTICK[1] = 0xFFFFFF, SYSTICK[0] = 5;
+#endif
     model_reset(&state);
     do {
-        n = fread(samples, sizeof *samples * MODEL_PARTS, CHUNK, file);
-        for (i = 1; i <= PAINTED; i++) *(top - i) = PAINT;
-        taken = SYSTICK[2];
-        if (n) model_push_pcm16(&state, samples, n, &listener);
-        else model_flush(&state, &listener);
-        taken = (taken - SYSTICK[2]) & 0xFFFFFF;
-        for (i = PAINTED; i && *(top - i) == PAINT; i--) continue;
-        if (4 * i > stack) stack = 4 * i;
-        if (n) ticks += taken, chunks++, most = taken > most ? taken : most;
-    } while (n);
-    for (i = 0; i < count; i++)
-        printf("event %ld %ld %d\n", (long)events[i].start, (long)events[i].end, events[i].label);
-    printf("instructions_mean %lu\ninstructions_most %lu\n", ticks / chunks * PER_TICK, most * PER_TICK);
-    printf("state_bytes %lu\nstack_bytes %lu\n", (unsigned long)sizeof state, stack);
+        count = fread(samples, sizeof *samples * MODEL_PARTS, CHUNK, file);
+        for (depth = 1; depth <= PAINTED_WORDS; depth++) *(top - depth) = PAINT;
+        if (count) {
+            counter_start();
+            model_push_pcm16(&state, samples, count, &listener);
+            taken = counter_read();
+        } else {
+            model_flush(&state, &listener);
+            taken = 0;
+        }
+        for (depth = PAINTED_WORDS; depth && *(top - depth) == PAINT;) depth--;
+        if (depth > stack_words) stack_words = depth;
+        if (taken > most) most = taken;
+        instructions += taken;
+        total += count;
+    } while (count);
+    print_events();
+    printf("instructions_mean %lu\n", total ? (unsigned long)(instructions * CHUNK / total) : 0);
+    printf("instructions_most %lu\n", most);
+    printf("state_bytes %lu\nstack_bytes %lu\n", (unsigned long)sizeof state, 4 * stack_words);
     return 0;
 }

@@ -3,12 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
+import nnlite
 from nnlite import NnliteError
 from nnlite.errors import check_int
 
-from ..export.writer import c_name, export
+from ..export import export
+from ..export.folder import c_name
+from ..export.onnx_file import is_onnx
 from ..model import load_any
-from .options import MODEL, flag, option, output
+from .options import flag, option, output
 from .output import show_report
 
 
@@ -18,10 +21,10 @@ def shape(text: str) -> tuple[int, ...]:
 
 
 OPTIONS = [
-    MODEL,
-    output("FOLDER", "where to write the C, its Makefile and its self-test"),
+    option("model", type=Path, metavar="MODEL", help="a .npz file, or a network's .onnx file"),
+    output("FOLDER", "where to write the C library; or NET.onnx, for the network alone as ONNX"),
     option("--name", help="begins every public name in the C; default: from the model file's"),
-    flag("--int8", "store the weights in 8 bits, which takes a quarter of the flash"),
+    flag("--int8", "8-bit weights and integer arithmetic: smaller, faster, and needs no FPU"),
     option("--data", type=Path, help="labelled data on which to show what --int8 loses"),
     option("--shape", type=shape, metavar="A,B", help="of a step, if the layers leave it open"),
 ]
@@ -29,8 +32,8 @@ OPTIONS = [
 
 def run(args: Namespace) -> int:
     """Export a model file."""
-    model = load_any(args.model)
-    name = c_name(args.model.stem)[:60] if args.name is None else args.name
+    model = nnlite.from_onnx(args.model) if is_onnx(args.model) else load_any(args.model)
+    name = c_name(args.model.stem) if args.name is None else args.name
     int8 = bool(args.int8)
     try:
         report = export(model, args.output, name, int8=int8, data=args.data, shape=args.shape)

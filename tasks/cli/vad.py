@@ -15,6 +15,7 @@ from .options import (
     CHANNEL,
     CLOCK_OPTIONS,
     INPUTS,
+    INT8,
     LABEL_OPTIONS,
     MODEL,
     PCM_OPTIONS,
@@ -97,10 +98,10 @@ VERBS = {
     "train": Verb(DATA, [*TRAIN, *READING]),
     "predict": Verb(
         INPUTS,
-        [*PREDICT, *SEGMENTER, *CLOCK_OPTIONS, CHANNEL, *PCM_OPTIONS],
+        [*PREDICT, INT8, *SEGMENTER, *CLOCK_OPTIONS, CHANNEL, *PCM_OPTIONS],
         _predict,
         _before_predict,
     ),
-    "evaluate": Verb(DATA, [*READING, *SEGMENTER]),
+    "evaluate": Verb(DATA, [INT8, *READING, *SEGMENTER]),
     "reproduce": Verb(f"{DATA}, without fan noise; default: synthetic", [FAN, *READING]),
 }

@@ -10,6 +10,7 @@ import numpy as np
 
 from nnlite import Layer, NnliteError
 from nnlite.arrays import Array
+from nnlite.errors import check_bool
 
 from ..files.labels import Span
 from ..files.signals import Reader
@@ -29,6 +30,8 @@ TRIAL_STEPS = 4
 
 class SignalModel(TaskModel):
     """Its settings hold `classes`, and the `pipeline` as `Pipeline.settings` gives it."""
+
+    int8 = False  #: whether it computes as its integer export does; see `quantized`
 
     def __init__(
         self, net: Layer, settings: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
@@ -56,11 +59,26 @@ class SignalModel(TaskModel):
 
     def with_settings(self, **settings: Any) -> Self:
         """The same network with some other settings."""
-        return type(self)(self.net, self.settings | settings, self.arrays)
+        return type(self)(self.net, self.settings | settings, self.arrays).quantized(self.int8)
 
     def with_parts(self, **parts: Any) -> Self:
         """The same network with another `front`, `inputs`, `scorer` or `decoder`."""
         return self.with_settings(pipeline=dataclasses.replace(self.pipeline, **parts).settings())
+
+    def quantized(self, int8: bool = True) -> Self:
+        """The model that gives, bit for bit, the answers of `export(model, int8=True)` on a chip.
+
+        It runs that same C, on samples rounded to 16 bits. Without `int8`, this is the model as
+        it is, so a function can hand its own argument on.
+        """
+        check_bool(self.task, "int8", int8)
+        if self.int8 or not int8:
+            return self
+        from .lowering import in_integers  # few commands need it
+
+        model = in_integers(self)
+        model.int8 = True
+        return model
 
     def reader(
         self, channel: int | None = None, rate: float | None = None, encoding: str | None = None

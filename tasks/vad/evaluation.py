@@ -29,6 +29,7 @@ def evaluate(
     data: Data,
     *,
     label: Sequence[str] | None = None,
+    int8: bool = False,
     executor: Executor | None = None,
     **options: Any,
 ) -> Report:
@@ -37,9 +38,11 @@ def evaluate(
     `auc` is of the frames' probabilities; all else is of the events that `predict` would give.
     A found event is right if it pairs off with a true one that it overlaps, and a false alarm if
     it overlaps none. `label` defaults to what the model was trained with. The options are those
-    of `Model.with_segmenter`, and those of reading as for `train`.
+    of `Model.with_segmenter`, and those of reading as for `train`. `int8` scores the
+    answers of the integer export.
     """
     model, options = with_segmenter_options(model, options)
+    model = model.quantized(int8)
     if label is None:
         label = model.settings.get("training", {}).get("label", ())
     items, _ = read_data(data, label, **options)

@@ -88,18 +88,24 @@ class Found(SpanPredictions):
 
 
 def predict(
-    model: Model, inputs: Inputs | Signal, *, clips: PathLike | None = None, **options: Any
+    model: Model,
+    inputs: Inputs | Signal,
+    *,
+    clips: PathLike | None = None,
+    int8: bool = False,
+    **options: Any,
 ) -> Found:
     """The events in recordings, in folders of them, or with "-" in raw PCM on standard input.
 
     clips: a folder into which each event is cut as a WAV file.
+    int8: answer as the integer export will on a chip.
     options: those of `Model.with_segmenter`, and of `SpanPredictions`: start, per, timezone,
         channel, rate, format, channels, failures and executor.
     """
     model, options = with_segmenter_options(model, options)
     if clips:
         check_output(clips, "folder")
-    found = Found(model, inputs, **options)
+    found = Found(model.quantized(int8), inputs, **options)
     if clips:
         found.cut_clips(clips)
     if not found.live:

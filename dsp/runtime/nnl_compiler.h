@@ -1,0 +1,47 @@
+/* What the signal's stages ask of the compiler. None of it changes a result. */
+#ifndef NNL_COMPILER_H
+#define NNL_COMPILER_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Small functions go into their callers. */
+#ifndef NNL_INLINE
+#define NNL_INLINE static inline
+#endif
+
+/* Hot loops stay out of their callers, to have all the registers. */
+#ifdef __GNUC__
+#define NNL_OUTLINE static __attribute__((noinline, unused))
+#else
+#define NNL_OUTLINE static inline
+#endif
+
+/* Which variants of the primitives suit this processor. */
+#if defined(__GNUC__) && defined(__ARMEL__) && !defined(NNL_PORTABLE)
+#if defined(__thumb__) && !defined(__thumb2__)
+#define NNL_THUMB1 1
+#elif defined(__thumb2__)
+#define NNL_THUMB2 1
+#endif
+#if defined(__thumb2__) && defined(__ARM_FEATURE_DSP)
+#define NNL_ARM_DSP 1
+#endif
+#ifdef __ARM_FEATURE_MVE
+#define NNL_HELIUM 1
+#endif
+#endif
+
+/* The same pointer, but GCC no longer derives it from others, which would take more registers. */
+NNL_INLINE nnl_value *nnl_pinned(nnl_value *pointer) {
+#ifdef __GNUC__
+    __asm__("" : "+r"(pointer));
+#endif
+    return pointer;
+}
+
+/* Powers span more than integers can, so they travel as their logs. This is the log of 0. */
+#define NNL_LOG_ZERO (-10000 * NNL_ONE)
+
+#endif

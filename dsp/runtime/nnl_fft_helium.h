@@ -1,0 +1,79 @@
+/* The primitives of nnl_fft_integer.h in four lanes, for Arm's Helium.
+ *
+ * Until the FFT's last pass, four points lie in memory as their real parts and then their
+ * imaginary parts. That pass leaves them as (re, im) pairs, as they are with one lane. */
+#include <arm_mve.h>
+
+enum { NNL_WIDTH = 4 };
+typedef int32x4_t nnl_vector;
+typedef struct {
+    nnl_vector re, im;
+} nnl_complex;
+
+NNL_INLINE nnl_vector nnl_times_low(nnl_vector x, const nnl_pair *pairs) {
+    return vmulhq_s32(x, vshlq_n_s32(vldrwq_s32(pairs), 16));
+}
+
+NNL_INLINE nnl_vector nnl_times_high(nnl_vector x, const nnl_pair *pairs) {
+    return vmulhq_s32(x, vshlltq_n_s16(vreinterpretq_s16_s32(vldrwq_s32(pairs)), 16));
+}
+
+NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pairs) {
+    const nnl_complex y = {nnl_times_low(z.re, pairs) - nnl_times_high(z.im, pairs),
+                           nnl_times_high(z.re, pairs) + nnl_times_low(z.im, pairs)};
+    return y;
+}
+
+NNL_INLINE nnl_complex nnl_load_samples(const nnl_sample *from) {
+    const int16x8_t samples = vldrhq_s16(from);
+    const nnl_complex z = {vmovlbq_s16(samples), vmovltq_s16(samples)};
+    return z;
+}
+
+NNL_INLINE nnl_complex nnl_load_points(const nnl_value *from) {
+    const nnl_complex z = {vldrwq_s32(from), vldrwq_s32(from + 4)};
+    return z;
+}
+
+NNL_INLINE void nnl_store_points(nnl_value *to, nnl_complex z) {
+    vstrwq_s32(to, z.re);
+    vstrwq_s32(to + 4, z.im);
+}
+
+NNL_INLINE nnl_complex nnl_load_across(const nnl_value *from, int point) {
+    const uint32x4_t groups = {0, 8, 16, 24};
+    const nnl_complex z = {vldrwq_gather_shifted_offset_s32(from + point, groups),
+                           vldrwq_gather_shifted_offset_s32(from + point + 4, groups)};
+    return z;
+}
+
+NNL_INLINE void nnl_store_across(nnl_value *to, int point, nnl_complex z) {
+    const uint32x4_t groups = {0, 8, 16, 24};
+    vstrwq_scatter_shifted_offset_s32(to + 2 * point, groups, z.re);
+    vstrwq_scatter_shifted_offset_s32(to + 2 * point + 1, groups, z.im);
+}
+
+NNL_INLINE nnl_complex nnl_load_listed(const nnl_value *from, const uint16_t *places) {
+    const nnl_complex z = {vldrwq_gather_shifted_offset_s32(from, vldrhq_u32(places)),
+                           vldrwq_gather_shifted_offset_s32(from + 1, vldrhq_u32(places))};
+    return z;
+}
+
+NNL_INLINE uint32x4_t nnl_powers_of(nnl_complex z) {
+    const uint32x4_t re = vreinterpretq_u32_s32(z.re), im = vreinterpretq_u32_s32(z.im);
+    return re * re + im * im;
+}
+
+NNL_INLINE void nnl_store_power(nnl_power *to, nnl_complex z) { vstrwq_u32(to, nnl_powers_of(z)); }
+
+NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) {
+    const uint32x4_t backwards = {3, 2, 1, 0};
+    vstrwq_scatter_shifted_offset_u32(to - 3, backwards, nnl_powers_of(z));
+}
+
+NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return size | (x ^ (x >> 31)); }
+NNL_INLINE int nnl_size_bits(nnl_vector size) { return nnl_bit_length((uint32_t)vmaxvq_s32(0, size)); }
+
+NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
+    return vmlaldavaq_u32(sum, vldrwq_u32(power), vldrhq_u32(weight));
+}

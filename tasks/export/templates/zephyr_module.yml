@@ -1,0 +1,4 @@
+name: @NAME@
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig

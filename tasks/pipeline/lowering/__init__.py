@@ -1,0 +1,19 @@
+"""Lowering: from a pipeline's parts to the tables that drive their C, in float or in integers.
+
+To give a new part its C, write `dsp/runtime/nnl_NAME.h`, list it in `all_parts.h` there, and mark
+a function here with `@lowers(TheClass)`.
+"""
+
+from . import audio, decoders, inputs, scorers  # noqa: F401 (each registers its parts)
+from .host import in_integers, integer_pipeline
+from .plan import Buffers, Lowerable, Plan, lower_model, model_obstacles
+
+__all__ = [
+    "Buffers",
+    "Lowerable",
+    "Plan",
+    "in_integers",
+    "integer_pipeline",
+    "lower_model",
+    "model_obstacles",
+]
