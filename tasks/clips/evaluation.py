@@ -25,6 +25,7 @@ def evaluate(
     model: Model,
     data: Data,
     *,
+    int8: bool = False,
     channel: int | None = None,
     rate: float | None = None,
     encoding: str | None = None,
@@ -32,8 +33,10 @@ def evaluate(
     """Accuracy, each class's scores, the confusion matrix, and every clip that it got wrong.
 
     The arguments are as for `train`. A clip without a signal counts as wrong.
+    `int8` scores the answers of the integer export.
     """
     Model.check(model)
+    model = model.quantized(int8)
     failures: list[NnliteError] = []
     reader = model.reader(channel, rate, encoding)
     clips = read_clips(data, lambda _: reader, failures, model.classes)

@@ -79,6 +79,7 @@ def predict(
     model: Model,
     inputs: Inputs | InMemory,
     *,
+    int8: bool = False,
     channel: int | None = None,
     rate: float | None = None,
     format: str = "s16",
@@ -89,9 +90,10 @@ def predict(
 ) -> Labels:
     """Label clips, folders of them, a `Signal`, or "-" for one clip of PCM on standard input.
 
-    The other arguments are as for `SpanPredictions`.
+    int8: answer as the integer export will on a chip. The others are as for `SpanPredictions`.
     """
     Model.check(model)
+    model = model.quantized(int8)
     if isinstance(inputs, InMemory):
         return Labels([record_of(model, inputs)])
     paths = as_paths(inputs)

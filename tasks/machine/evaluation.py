@@ -87,6 +87,7 @@ def evaluate(
     *,
     states: States | None = None,
     smooth: float | None = None,
+    int8: bool = False,
     executor: Executor | None = None,
     **reading: Any,
 ) -> Report:
@@ -95,9 +96,10 @@ def evaluate(
     Scores are shares of the time, and counts are seconds. `by_state` has the same scores for
     working, idle and stopped. Data with classes that the model lacks are scored by state alone,
     but for an anomaly detector the right answer to any other class is `unknown`.
+    `int8` scores the answers of the integer export.
     """
     Model.check(model)
-    model = model.with_smoothing(smooth)
+    model = model.with_smoothing(smooth).quantized(int8)
     recordings, theirs = read_data(data, known=model.classes, model=model, **reading)
     ours = {class_key(name) for name in model.classes}
     strange = [name for name in theirs if class_key(name) not in ours]

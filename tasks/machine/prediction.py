@@ -253,14 +253,17 @@ def predict(
     *,
     states: States | None = None,
     smooth: float | None = None,
+    int8: bool = False,
     **options: Any,
 ) -> Hours:
     """The hours report for one machine's recordings or logs, or with "-" for standard input.
 
     states: as for `train`. smooth: an excursion of fewer seconds is left out.
+    int8: answer as the integer export will on a chip.
     options: `show`, which rows are the records: "timeline", "totals", "idle" or "anomaly";
         `long_idle`, in seconds; and those of `SpanPredictions`: start, per, timezone, channel,
         rate, format, channels, encoding, failures and executor.
     """
     Model.check(model)
-    return Hours(model.with_states(states).with_smoothing(smooth), inputs, **options)
+    model = model.with_states(states).with_smoothing(smooth).quantized(int8)
+    return Hours(model, inputs, **options)
