@@ -24,6 +24,7 @@ from .evaluation import MAX_CLASSES, beside_baselines, score, scores_of, with_ne
 from .model import Examples, Model
 from .network import HRGCN, Design
 
+GROUPS = 100  # of neighbouring dialogues
 FOLDS = 5
 VALID_SHARE = 0.15
 PATIENCE = 10  # epochs
@@ -34,6 +35,22 @@ AXES = 32  # of the features, for the network
 PROBABILITY_SCALE = 3.0
 AXES_SPREAD = 0.1  # small beside the probabilities, as this input is the less trustworthy
 SIGNIFICANT = 1.645  # standard errors: a one-sided test at 5%
+
+
+def _shuffled_groups(data: Dialogues, targets: Array, rng: np.random.Generator) -> list[Array]:
+    """The labelled dialogues' places, in groups of neighbours that folds and validation keep whole.
+
+    Neighbours in a file often share speakers, a topic or even lines. Split apart, they would make
+    an utterance's own words look more telling, and its context less so, than in new dialogues.
+    """
+    labelled = [i for i, rows in enumerate(data.turns) if targets[rows].max() >= 0]
+    if len(labelled) < 2:
+        raise NnliteError(
+            f"{data.source}: training needs two or more labelled dialogues, so that one can "
+            "check the other; split a long conversation into scenes with a dialogue column"
+        )
+    groups = np.array_split(labelled, min(GROUPS, len(labelled)))
+    return [groups[i] for i in rng.permutation(len(groups))]
 
 
 class Trainer:
@@ -56,15 +73,11 @@ class Trainer:
             )
         self.valid_classes = with_new_classes(classes, valid or data)
         targets = class_numbers(data.label, classes)
-        order = rng.permutation([i for i, rows in enumerate(data.turns) if max(targets[rows]) >= 0])
-        if len(order) < 2:
-            raise NnliteError(
-                f"{data.source}: training needs two or more labelled dialogues, so that one can "
-                "check the other; split a long conversation into scenes with a dialogue column"
-            )
+        groups = _shuffled_groups(data, targets, rng)
         fold = np.zeros(len(data), np.intp)
-        for place, i in enumerate(order):
-            fold[data.turns[i]] = place % FOLDS
+        for place, group in enumerate(groups):
+            for dialogue in group:
+                fold[data.turns[dialogue]] = place % FOLDS
 
         self.settings, self.arrays = features.learn(data)
         featuriser = features.Featuriser(self.settings, self.arrays)
@@ -82,12 +95,13 @@ class Trainer:
         self.arrays.update(regression=weights, shares=shares)
         self.arrays.update(axes=axes, input_mean=mean, input_scale=scale)
         if valid is None:
-            held, order = np.split(order, [max(1, round(VALID_SHARE * len(order)))])
-            self.valid = everything.select(held)
+            held = max(1, round(VALID_SHARE * len(groups)))
+            self.valid = everything.select(np.concatenate(groups[:held]))
+            groups = groups[held:]
         else:
             valid_x = featuriser(valid)
             self.valid = Examples(valid, valid_x, regression.logits(valid_x, weights))
-        self.training = everything.select(order)
+        self.training = everything.select(rng.permutation(np.concatenate(groups)))
         self.utterances = len(data)
 
     def input_scaling(self, examples: Examples, rng: np.random.Generator) -> tuple[Array, ...]:
