@@ -1,6 +1,5 @@
 """The classes in a column of labels, whose cells may spell one class in several ways."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ import numpy as np
 from nnlite.arrays import Array
 
 from . import progress
-from .files.text import class_key
+from .files.text import class_key, natural_key
 
 
 def classes_in(labels: Sequence[str], source: object) -> list[str]:
@@ -22,11 +21,7 @@ def classes_in(labels: Sequence[str], source: object) -> list[str]:
         name = names.setdefault(class_key(label), label)
         if name.casefold() != label.casefold():
             progress.warn(f"{source}: the label {label!r} is taken to be {name!r}")
-    return [names[key] for key in sorted(names, key=_with_padded_numbers)]
-
-
-def _with_padded_numbers(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
+    return [names[key] for key in sorted(names, key=natural_key)]
 
 
 def class_numbers(labels: Sequence[str], classes: Sequence[str]) -> Array:

@@ -78,20 +78,23 @@ def headline(scores: Mapping[str, Any]) -> dict[str, float]:
     return {name: scores[name] for name in ("accuracy", "f1", "weighted_f1")}
 
 
+def beside_baselines(scores: Mapping[str, Any], baselines: Mapping[str, Mapping[str, Any]]) -> str:
+    """A table with the `headline` of a model's `classification`, and of each baseline's."""
+    methods = {"model": scores, **baselines}
+    return table([{"method": name, **headline(each)} for name, each in methods.items()])
+
+
 def classification_text(
     scores: Mapping[str, Any], baselines: Mapping[str, Mapping[str, Any]]
 ) -> str:
     """A `classification` as three tables: beside its baselines, per class, and the confusions."""
     names = scores["classes"]
-    methods = [
-        {"method": name, **headline(s)} for name, s in {"model": scores, **baselines}.items()
-    ]
     classes = [{"class": name, **row} for name, row in scores["per_class"].items()]
     confusions = [
         {"true \\ predicted": name, **dict(zip(names, row, strict=True))}
         for name, row in zip(names, scores["confusion"], strict=True)
     ]
-    return "\n\n".join(map(table, (methods, classes, confusions)))
+    return "\n\n".join([beside_baselines(scores, baselines), table(classes), table(confusions)])
 
 
 def wilson(hits: float, trials: float) -> tuple[float, float]:

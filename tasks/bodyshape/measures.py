@@ -21,6 +21,8 @@ Formulas = Mapping[str, Sequence[str]]
 GROSS = 7  # robust standard deviations; 4,194 women of the ANSUR surveys reach 6.2
 #: For a normal law: the deviation over the median one, and the middle 90%'s width in deviations.
 SD_PER_MEDIAN_DEVIATION, SD_IN_MIDDLE_90 = 1.4826, 3.29
+#: Pounds in a kilogram; centimetres in an inch; millimetres in a centimetre and an inch; and so on.
+UNIT_RATIOS = (2.2, 2.54, 10, 25.4, 100, 1000)
 FAULTS_SHOWN = 3
 
 
@@ -32,6 +34,23 @@ def needed(names: Iterable[str], formulas: Formulas) -> list[str]:
             found += needed(formulas[name][1:], formulas)
         found.append(name)
     return list(dict.fromkeys(found))
+
+
+def in_commonest_unit(values: Array) -> Array:
+    """`values`, or the larger part if they fall in two parts, as inches and centimetres do.
+
+    A large share in another unit would widen any spread so much that it passed for a body type.
+    """
+    sizes = values[values > 0]
+    if not len(sizes):
+        return values
+    cut = np.sqrt(np.quantile(sizes, 0.1) * np.quantile(sizes, 0.9))
+    if np.isclose(sizes, cut, rtol=0.1).any():  # there is no gap
+        return values
+    small, large = sizes[sizes < cut], sizes[sizes > cut]
+    if not np.isclose(np.median(large) / np.median(small), UNIT_RATIOS, rtol=0.1).any():
+        return values
+    return max(large, small, key=len)
 
 
 def plausible(values: Array) -> list[float]:
@@ -81,7 +100,8 @@ class Measured:
         for name in needed(names, formulas):
             values = self._derive(name, *formulas[name]) if name in formulas else self._read(name)
             if self.training:
-                self.limits[name] = plausible(values)
+                usual = values if name in formulas else in_commonest_unit(values)
+                self.limits[name] = plausible(usual)
             low, high = self.limits[name]
             accepted = f"{low:.4g} to {high:.4g} {self.units[name]}".strip()
             for side, outside in (("below", values < low), ("above", values > high)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +14,12 @@ from nnlite.files import PathLike
 
 from .. import plots, progress
 from ..files.finding import Inputs
+from ..files.table_output import write_table
 from ..files.tables import Table, find_tables, read_table
+from ..files.text import key
 from ..parallel import each_file
 from ..report import Predictions, Row
 from .model import Model
-from .writing import with_types, write_table
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -47,7 +49,7 @@ class Types(Predictions):
         if kind == "json" or Path(path).suffix.lower() == ".json" or not self.files:
             super().save(path, kind)
         else:
-            write_table(path, with_types([table for table, _ in self.files], list(self)))
+            write_table(path, _with_types([table for table, _ in self.files], list(self)))
 
     def plot(self) -> Figure:
         counts = Counter(record["label"] for record in self)
@@ -57,6 +59,35 @@ class Types(Predictions):
         ax.set(xlabel="type", ylabel="people")
         ax.locator_params(axis="y", integer=True)
         return fig
+
+
+def _with_types(tables: Sequence[Table], records: Sequence[Row]) -> Table:
+    """The tables' rows, one table after another, each with its type, probability and reason."""
+    first = tables[0]
+    rows = list(first.rows)
+    for table in tables[1:]:
+        if sorted(map(key, _headings(table))) != sorted(map(key, _headings(first))):
+            raise NnliteError(
+                f"{table.path}: its columns differ from those of {first.path}, so they cannot go "
+                "into one table; predict each file by itself"
+            )
+        rows += map(list, zip(*map(table.column, first.columns), strict=True))
+    columns = _headings(first)
+    for name in ("type", "probability", "reason"):
+        while name in map(key, columns):
+            name = f"predicted {name}"
+        columns.append(name)
+    mark = first.decimal or ("," if first.delimiter == ";" else ".")
+    for i, record in enumerate(records):
+        probability = str(record["probability"] or "").replace(".", mark)
+        rows[i] = [*rows[i], record["label"] or "", probability, record["reason"] or ""]
+    return replace(first, columns=columns, rows=rows)
+
+
+def _headings(table: Table) -> list[str]:
+    """The columns' names, with any units that stood in a row of their own."""
+    units = table.header_units
+    return [f"{name} ({units[name]})" if name in units else name for name in table.columns]
 
 
 def _type_file(model: Model, encoding: str | None, decimal: str | None, path: Path) -> Typed:

@@ -1,6 +1,6 @@
 """From a table to types: choose measures, screen them, pick indicators, and cluster the people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
-from nnlite.errors import check_int
+from nnlite.errors import check_int, check_type
 
 from ..classes import class_numbers, classes_in
 from ..files.text import class_key
@@ -44,7 +44,12 @@ class Choices:
         for name in ("columns", "drop_groups", "indicators", "names"):
             value = getattr(self, name)
             items = value.split(",") if isinstance(value, str) else value
+            check_type("bodyshape", f"`{name}=`", items, Iterable | None, "a list of names")
             setattr(self, name, [] if items is None else [str(item).strip() for item in items])
+        for name in ("differences", "ratios"):
+            check_type("bodyshape", f"`{name}=`", getattr(self, name), Iterable, "a list")
+        for name in ("relative_to", "label_column"):
+            check_type("bodyshape", f"`{name}=`", getattr(self, name), str | None, "a name")
         if self.label_column and (self.types is not None or self.names):
             raise NnliteError("`label_column=` gives the types; leave out `types=` and `names=`")
         if self.indicators and self.drop_groups:

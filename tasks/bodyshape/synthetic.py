@@ -8,9 +8,9 @@ import numpy as np
 from nnlite.errors import check_int
 from nnlite.files import PathLike
 
+from ..files.table_output import write_table
 from ..files.tables import Table
 from .data import MAX_PEOPLE
-from .writing import write_table
 
 # Each measurement's mean in cm, and how it moves with six hidden traits of a person:
 # height, width, depth, projection of the breast, its fullness, and a narrow waist.

@@ -11,7 +11,7 @@ import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
-from nnlite.errors import check_choice
+from nnlite.errors import check_choice, check_type
 from nnlite.files import PathLike
 
 from ..files.numerals import number
@@ -74,8 +74,9 @@ def read(
 
 def named_columns(options: Mapping[str, str | None]) -> dict[str, str]:
     """Options such as text_column="line", as {"text": "line"}."""
-    for option in options:
+    for option, name in options.items():
         check_choice("emotion", "a further option", option, [f"{role}_column" for role in COLUMNS])
+        check_type("emotion", f"`{option}=`", name, str | None, "a column's name")
     return {option.removesuffix("_column"): name for option, name in options.items() if name}
 
 

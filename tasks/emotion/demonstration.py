@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from .. import progress
-from ..metrics import headline
+from ..metrics import beside_baselines, headline
 from ..report import Report
 from . import figures
-from .evaluation import beside_baselines, evaluate
+from .evaluation import evaluate
 from .model import Model
 from .synthetic import synthesize
 from .training import Trainer
@@ -33,11 +33,13 @@ def demo(seed: int = 0) -> Report:
     }
     model = trained()
     scores = evaluate(model, test)
-    results = scores | {"baselines": parts | scores["baselines"], "synthetic": True}
+    baselines = parts | scores["baselines"]
+    results = scores | {"baselines": baselines, "synthetic": True}
     text = (
         "Synthetic dialogues, in which a turn's emotion depends on its own words, the speaker's\n"
         "turn before, and the other speaker's latest turn. One label in twenty is random.\n"
-        f"Trained on 300 dialogues and scored on 100 others:\n\n{beside_baselines(results)}"
+        "Trained on 300 dialogues and scored on 100 others:\n\n"
+        f"{beside_baselines(scores, baselines)}"
     )
     picture = partial(figures.dialogue, model, test, model.predict(test), test.turns[0])
     return Report(results, text, {"dialogue": picture} | scores.figures)

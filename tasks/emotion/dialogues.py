@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from nnlite import NnliteError
 from nnlite.arrays import FLOAT32, Array, check_finite, floats
+from nnlite.errors import check_type
 from nnlite.files import PathLike
 
 from ..files.outputs import csv_line, write_lines
@@ -37,6 +38,9 @@ class Dialogues:
         turns: Sequence[Array] | None = None,
         source: str = "the dialogues",
     ) -> None:
+        columns = {"dialogue": dialogue, "speaker": speaker, "text": text, "label": label}
+        for name, column in columns.items():
+            check_type("Dialogues", name, column, Iterable | None, "a list")
         self.source = source
         self.dialogue = list(map(str, dialogue))
         self.speaker = list(map(str, speaker))

@@ -1,6 +1,6 @@
 """Scoring a model beside two baselines: the commonest label, and its own score without context."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from nnlite.arrays import Array
 from .. import plots, progress
 from ..classes import class_numbers, classes_in
 from ..metrics import classification, classification_text, headline
-from ..report import Report, table
+from ..report import Report
 from .data import Data
 from .dialogues import Dialogues
 from .model import Examples, Model
@@ -51,12 +51,6 @@ def score(model: Model, examples: Examples, names: Sequence[str]) -> dict[str, A
         "baselines": {name: headline(scores_of(z, truth, names)) for name, z in baselines.items()},
         "utterances": np.count_nonzero(truth >= 0),
     }
-
-
-def beside_baselines(scores: Mapping[str, Any]) -> str:
-    """A table with a row for the model and for each baseline."""
-    methods = {"model": scores, **scores["baselines"]}
-    return table([{"method": name, **headline(each)} for name, each in methods.items()])
 
 
 def evaluate(model: Model, data: Data, *, split: str = "test", **options: Any) -> Report:

@@ -65,6 +65,8 @@ def _spaced(character: str) -> str:
     """Marks, emoji and the characters of scripts without spaces are words of their own."""
     if character in "'’":
         return "'"
+    if unicodedata.category(character) == "Cc":  # a control character, such as a stray NUL
+        return " "
     is_mark = unicodedata.category(character)[0] in "PS"
     if is_mark or unicodedata.name(character, "").startswith(UNSPACED):
         return f" {character} "
@@ -165,11 +167,11 @@ class Vocabulary:
 
     def is_foreign(self, tokens: Sequence[Token], usual_share: float) -> bool:
         """Whether a text has far fewer known words than the `usual_share`, as in another language,
-        or not even a known part of one, as in another script."""
+        or is mostly of words without even a known part, as in another script."""
         known, count = self.known_words(tokens)
         if known + 1 < usual_share * count / 2:
             return True
-        if known:
-            return False
         words = [token for token in tokens if token.is_word] or tokens
-        return all(self.columns.keys().isdisjoint(token.parts) for token in words)
+        unknown = [token for token in words if self.columns.keys().isdisjoint(token.parts)]
+        of_letters = [token for token in unknown if token.shape.isalpha()]  # not emoji
+        return len(unknown) == len(words) or len(of_letters) > len(words) / 2

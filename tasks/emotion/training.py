@@ -15,12 +15,13 @@ from nnlite.errors import check_int
 
 from .. import plots, progress
 from ..classes import class_numbers, classes_in
+from ..metrics import beside_baselines
 from ..model import BEST_WEIGHTS, keep_on_interrupt, paper_of
 from ..report import Report
 from . import features, regression
 from .data import Data, named_columns, read
 from .dialogues import Dialogues
-from .evaluation import MAX_CLASSES, beside_baselines, score, scores_of, with_new_classes
+from .evaluation import MAX_CLASSES, score, scores_of, with_new_classes
 from .model import Examples, Model
 from .network import HRGCN, Design
 
@@ -239,5 +240,6 @@ def _report(
     if not model.settings["context"]:
         lines.append("Context did not help in validation, so each utterance is labelled by itself.")
     lines.append(f"On the {scores['utterances']:,} validation utterances:\n")
+    lines.append(beside_baselines(scores, scores["baselines"]))
     curves = partial(plots.training_curves, {"network": history})
-    return Report(results, "\n".join([*lines, beside_baselines(scores)]), {"training": curves})
+    return Report(results, "\n".join(lines), {"training": curves})

@@ -1,12 +1,13 @@
 """The files that a command's inputs name, in the order in which a person counts them."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
+
+from .text import natural_key
 
 #: One file or folder, or several.
 Inputs = PathLike | Iterable[PathLike]
@@ -14,7 +15,7 @@ Inputs = PathLike | Iterable[PathLike]
 
 def as_paths(inputs: Inputs) -> list[Path]:
     """One path or several, as a list."""
-    if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+    if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
         items = [inputs]
     else:
         items = list(inputs)
@@ -27,11 +28,8 @@ def as_paths(inputs: Inputs) -> list[Path]:
 
 
 def natural_order(path: PathLike) -> list[list[str | int]]:
-    """A key for sorting that puts part2 before part10."""
-    return [
-        [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", part.lower())]
-        for part in Path(path).with_suffix("").parts
-    ]
+    """A key for sorting paths by the `natural_key` of each folder and of the name."""
+    return [natural_key(part) for part in Path(path).with_suffix("").parts]
 
 
 def find_files(inputs: Inputs, suffixes: Sequence[str], kind: str) -> list[Path]:

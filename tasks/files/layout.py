@@ -96,12 +96,13 @@ def _joined(groups: list[str], members: list[str], end: int) -> Header:
 
 
 def _holds_units(names: list[str], row: list[str], below: list[list[str]]) -> bool:
-    """Whether `row` has nothing but units, with numbers below one of them."""
+    """Whether `row` has nothing but units, with mostly numbers below each."""
     over_numbers = False
     for j, (name, cell) in enumerate(zip_longest(names, row, fillvalue="")):
         if cell == name or unit_name(cell) in NO_UNIT:
             continue
-        numeric = any(readings(cells[j]) for cells in below if j < len(cells))
+        column = [cells[j] for cells in below if j < len(cells) and cells[j]]
+        numeric = len(list(filter(readings, column))) > len(column) / 2
         known = unit_name(cell) in (*UNITS, "°", "%", "years") or BRACKETS.fullmatch(cell)
         if not (known and numeric):
             return False

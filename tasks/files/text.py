@@ -80,6 +80,11 @@ def key(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", normalize("NFKC", name)).strip().casefold()
 
 
+def natural_key(text: str) -> list[str | int]:
+    """A key for sorting that puts part2 before part10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", text.lower())]
+
+
 def one_line(text: str) -> str:
     """Users' text with its line breaks, tabs and control characters turned into spaces."""
     return "".join(" " if category(c) in ("Cc", "Zl", "Zp") else c for c in text)

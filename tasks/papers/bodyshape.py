@@ -132,7 +132,7 @@ def reproduce(
         "seeds": seeds,
         "the paper's recipe": RECIPE,
         "our recipe": training.recipe(study, len(study.rows) - len(truths[0])),
-        "choices": choices,
+        "choices": choices | {"groups": len(study.groups.members)},
     }
     text = [
         f"# Wang and Chen's experiments on {one_line(study.path.name)}",

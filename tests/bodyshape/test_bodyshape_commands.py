@@ -12,7 +12,7 @@ from nnlite import NnliteError, tasks
 from nnlite.tasks import bodyshape, plots
 from nnlite.tasks.bodyshape.data import People
 from nnlite.tasks.bodyshape.study import Choices, Study
-from nnlite.tasks.bodyshape.writing import write_table
+from nnlite.tasks.files.table_output import write_table
 from nnlite.tasks.files.tables import read_table
 
 CUSTOMERS = """Name;WAIST;Type;Underbust;Bust

@@ -45,6 +45,26 @@ def test_written_units_are_converted(bust):
     assert found.measured.units[next(iter(bust))] == "cm"
 
 
+@pytest.mark.parametrize("ratio", [INCH, 10])
+@pytest.mark.parametrize("others", [15, 30, 45])
+def test_rows_in_an_unwritten_unit_are_listed_and_make_no_type(ratio, others):
+    scale = np.where(np.arange(90) < others, 1 / ratio, 1)
+    found = study({"bust": BUST * scale, "waist": WAIST * scale})
+    assert sorted(found.rows) == list(range(others, 90))
+    assert [row["line"] for row in found.screened] == list(range(1, others + 1))
+
+
+def test_children_beside_adults_are_not_taken_for_another_unit():
+    scale = np.where(np.arange(90) < 30, 0.55, 1)
+    assert len(study({"bust": BUST * scale, "weight": WEIGHT * scale**2}).rows) == 90
+
+
+@pytest.mark.parametrize("name", ["columns", "ratios", "relative_to"])
+def test_an_argument_of_the_wrong_type_is_named(name):
+    with pytest.raises(NnliteError, match=f"`{name}=` must be"):
+        bodyshape.train({"bust": BUST}, **{name: 3})
+
+
 def test_a_difference_is_taken_in_one_unit():
     data = {"bust (cm)": BUST, "waist (in)": WAIST / INCH, "weight (kg)": WEIGHT}
     found = study(data, differences=[("drop", "bust", "waist")], indicators=["drop"])

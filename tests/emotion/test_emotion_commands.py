@@ -104,11 +104,18 @@ def test_no_row_is_taken_for_filler_or_a_total(cli, tmp_path, model, row):
         assert [(record["speaker"], record["text"]) for record in records] == rows
 
 
+def test_a_stage_direction_is_no_row_of_units(tmp_path):
+    table = write(tmp_path / "a.csv", [["(laughs)"], ["5"], ["Yes"]], "text")
+    assert emotion.read(table).text == ["(laughs)", "5", "Yes"]
+
+
 def test_messages_name_parameters_in_python():
     with pytest.raises(NnliteError, match="`dialogue_column=NAME`"):
         emotion.train({"talk": [1, 2], "text": ["Hi", "Yes"]})
     with pytest.raises(NnliteError, match=r"'text_column'.*got 'txt_column'"):
         emotion.train(DATA, txt_column="line")
+    with pytest.raises(NnliteError, match="`text_column=` must be"):
+        emotion.train(DATA, text_column=3)
 
 
 def test_one_bad_file_does_not_stop_the_others(cli, tmp_path, model):

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -93,6 +95,15 @@ def test_context_is_dropped_where_it_does_not(seed, tmp_path):
     )
 
 
+def test_repeated_neighbours_do_not_flatter_the_validation():
+    rng = np.random.default_rng(0)
+    text = ["".join(word) for word in rng.choice(list("abcdefghijklmnop"), (100, 6))]
+    labels = rng.integers(2, size=100)  # only a copy of an utterance can tell its label
+    data = Dialogues(range(300), "A" * 300, np.repeat(text, 3), np.repeat(labels, 3))
+    scores = emotion.train(data, epochs=1).report["validation"]
+    assert scores["baselines"]["no_context"]["accuracy"] < 0.8
+
+
 def test_context_that_misleads_in_the_validation_data_is_dropped():
     valid = emotion.synthesize(30, seed=1)
     order = np.random.default_rng(0).permutation(len(valid))
@@ -121,10 +132,20 @@ def test_a_format_1_model_loses_its_text_when_saved_again(tmp_path):
     assert b"dreadful" not in (tmp_path / "m.npz").read_bytes()
 
 
+def test_a_format_1_model_of_the_paper_gives_its_answers():
+    folder = FOLDER.with_name("format1_variants")
+    stored = json.loads((folder / "emotion_paper.json").read_text())
+    model = tasks.load(folder / "emotion_paper.npz")
+    found = model.probabilities(stored["columns"], features=stored["vectors"])
+    assert_allclose(found, stored["probabilities"], atol=1e-5)
+
+
 def test_text_that_the_model_cannot_know_gets_a_reason():
     model = emotion.train(emotion.synthesize(10), epochs=1)
     foreign = ["Ужин был ужасным.", "我很难过。", "😢", "Мне 5 лет!", "Wir essen heute in Berlin."]
+    foreign.append("Dinner был ужасным.")
     known = ["Dinner was awful.", "awfully", "Dinner with Wilhelmina was great 😀", "."]
+    known.append("great 😀 🎉")
     records = model.predict({"text": foreign + known})
     for record in records[: len(foreign)]:
         assert record["label"] is None and record["probability"] is None and record["reason"]
@@ -162,7 +183,7 @@ def test_any_script_and_a_single_speaker(glad, sad):
 
 
 def test_spellings_of_one_text_give_the_same_terms():
-    assert terms("It’s  ｆｉｎｅ!") == terms("it's fine !") != terms("it's fine ?")
+    assert terms("It’s  ｆｉｎｅ!") == terms("it's fine\0 !") != terms("it's fine ?")
     assert terms("Call 555-0142") == terms("Call ８-99") != terms("Call 5550142")
 
 

@@ -1,56 +1,24 @@
-"""Writing a table as CSV, TSV or xlsx, and the user's own rows with their types added."""
+"""Writing a table as CSV, TSV or xlsx."""
 
 import io
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from ..files.outputs import csv_line, open_output
-from ..files.tables import Table
-from ..files.text import key
-from ..report import Row
-
-
-def with_types(tables: Sequence[Table], records: Sequence[Row]) -> Table:
-    """The tables' rows, one table after another, each with its type, probability and reason."""
-    first = tables[0]
-    rows = list(first.rows)
-    for table in tables[1:]:
-        if sorted(map(key, _headings(table))) != sorted(map(key, _headings(first))):
-            raise NnliteError(
-                f"{table.path}: its columns differ from those of {first.path}, so they cannot go "
-                "into one table; predict each file by itself"
-            )
-        rows += map(list, zip(*map(table.column, first.columns), strict=True))
-    columns = _headings(first)
-    for name in ("type", "probability", "reason"):
-        while name in map(key, columns):
-            name = f"predicted {name}"
-        columns.append(name)
-    mark = first.decimal or ("," if first.delimiter == ";" else ".")
-    for i, record in enumerate(records):
-        probability = str(record["probability"] or "").replace(".", mark)
-        rows[i] = [*rows[i], record["label"] or "", probability, record["reason"] or ""]
-    return replace(first, columns=columns, rows=rows)
-
-
-def _headings(table: Table) -> list[str]:
-    """The columns' names, with any units that stood in a row of their own."""
-    units = table.header_units
-    return [f"{name} ({units[name]})" if name in units else name for name in table.columns]
+from .outputs import csv_line, open_output
+from .tables import Table
 
 
 def write_table(path: PathLike, table: Table) -> None:
     """Write an .xlsx file, or else UTF-8 text with the table's own separator; .tsv gets tabs."""
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
-        return _write_sheet(path, table)
+        _write_sheet(path, table)
+        return
     if suffix in (".xls", ".xlsm", ".ods"):
         raise NnliteError(f"{path}: this kind of spreadsheet cannot be written; use .xlsx or .csv")
     delimiter = "\t" if suffix == ".tsv" else table.delimiter
