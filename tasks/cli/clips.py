@@ -1,6 +1,6 @@
 """`nnlite clips train|predict|evaluate`."""
 
-from .options import CHANNEL, ENCODING, GROUP, PCM_OPTIONS, Verb, option
+from .options import CHANNEL, ENCODING, GROUP, INT8, PCM_OPTIONS, Verb, option
 
 DATA = "a folder that holds a folder of clips for each class: sound, or sensor logs"
 INPUTS = "clips, folders of them, or - for one clip of raw PCM on standard input"
@@ -18,6 +18,6 @@ TRAIN = [
 
 VERBS = {
     "train": Verb(DATA, [*TRAIN, CHANNEL, ENCODING]),
-    "predict": Verb(INPUTS, [*PCM_OPTIONS, CHANNEL, ENCODING]),
-    "evaluate": Verb(DATA, [LOG_RATE, CHANNEL, ENCODING]),
+    "predict": Verb(INPUTS, [INT8, *PCM_OPTIONS, CHANNEL, ENCODING]),
+    "evaluate": Verb(DATA, [INT8, LOG_RATE, CHANNEL, ENCODING]),
 }

@@ -11,6 +11,7 @@ from .options import (
     CLOCK_OPTIONS,
     ENCODING,
     GROUP,
+    INT8,
     LABEL_OPTIONS,
     PCM_OPTIONS,
     Verb,
@@ -83,7 +84,7 @@ PREDICT = [
 
 VERBS = {
     "train": Verb(DATA, [STATE, *TRAIN, *READING], prepare=_gather_states),
-    "predict": Verb(INPUTS, [STATE, SMOOTH, *PREDICT], prepare=_gather_states),
-    "evaluate": Verb(DATA, [STATE, SMOOTH, LOG_RATE, *READING], prepare=_gather_states),
+    "predict": Verb(INPUTS, [STATE, SMOOTH, INT8, *PREDICT], prepare=_gather_states),
+    "evaluate": Verb(DATA, [STATE, SMOOTH, INT8, LOG_RATE, *READING], prepare=_gather_states),
     "reproduce": Verb(f"{DATA}; default: a synthetic site", READING),
 }

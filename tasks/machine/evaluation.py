@@ -18,6 +18,7 @@ from ..files.sources import Source
 from ..files.text import class_key
 from ..metrics import classification, classification_text, headline, ratio, runs
 from ..parallel import in_order
+from ..pipeline.parts import Decoder
 from ..pipeline.timeline import UNKNOWN, Timeline
 from ..pipeline.window_scorer import WindowScorer
 from ..report import Report
@@ -51,13 +52,13 @@ def timelines(model: Model, source: Source) -> tuple[dict[str, list[Span]], floa
             blocks[name].append(push(frames, last))
     scores = {name: np.concatenate(own) for name, own in blocks.items()}
 
-    def decode(p: Array, smooth: float) -> list[Span]:
-        spans = Timeline(smooth).open(model.timing, model.classes)(p, True)
+    def decode(p: Array, decoder: Decoder = model.pipeline.decoder) -> list[Span]:
+        spans = decoder.open(model.timing, model.classes)(p, True)
         return [span._replace(end=min(span.end, source.seconds)) for span in spans]
 
     own = scores.pop("model")
-    found = {"model": decode(own, model.smooth), "before smoothing": decode(own, 0)}
-    found |= {name: decode(p, model.smooth) for name, p in scores.items()}
+    found = {"model": decode(own), "before smoothing": decode(own, Timeline(0))}
+    found |= {name: decode(p) for name, p in scores.items()}
     edges = [*map(model.timing.edge, range(len(own))), source.seconds]
     found[NO_SIGNAL] = [Span(edges[a], edges[b], UNKNOWN) for a, b in runs(np.isnan(own[:, 0]))]
     return found, getattr(pushes["model"], "skipped", 0) * model.timing.period
