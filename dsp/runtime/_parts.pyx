@@ -26,6 +26,7 @@ cdef extern from "all_parts.h" nogil:
     ctypedef struct nnl_progress:
         int64_t samples
         int32_t status
+        int32_t anomaly
 
     ctypedef struct nnl_run:
         const nnl_pipeline* pipeline
@@ -135,6 +136,10 @@ cdef class Run:
     @property
     def status(self):
         return nnl_progress_of(&self.run).status
+
+    @property
+    def anomaly(self):
+        return nnl_progress_of(&self.run).anomaly
 
     def set_length(self, int64_t samples):
         """Tell a decoder that runs without its front end where the signal ends."""

@@ -19,7 +19,7 @@ typedef struct {
 static inline void nnl_score_frame(const nnl_part *part, nnl_run *run) {
     const nnl_frame_scorer_settings *scorer = (const nnl_frame_scorer_settings *)part->settings;
     nnl_frame_scorer_state *state = (nnl_frame_scorer_state *)nnl_state(part, run);
-    const nnl_value *p = nnl_run_network(run, nnl_values(part, run));
+    const nnl_value *p = nnl_run_network(run, nnl_values(part, run), NULL);
     int32_t frame;
     if (!p) return;
     for (frame = 0; frame < scorer->stride; frame++, p += run->pipeline->classes) {

@@ -28,6 +28,8 @@ static inline nnl_value nnl_log_add(nnl_value a, nnl_value b) {
     return (a > b ? a : b) + (gap < 20 ? logf(1 + expf(-gap)) : 0);
 }
 
+NNL_INLINE nnl_value nnl_sqrt(nnl_value x) { return sqrtf(x); }
+
 static inline nnl_value nnl_asinh(nnl_value x) {
     const nnl_value y = logf(fabsf(x) + sqrtf(x * x + 1));
     return x < 0 ? -y : y;

@@ -71,6 +71,15 @@ NNL_INLINE nnl_value nnl_log_add(nnl_value a, nnl_value b) {
     return gap < 12 * NNL_ONE ? larger + nnl_interpolate(gains, (uint32_t)gap) : larger;
 }
 
+/* Rounded down, by trying each bit of the root in turn. */
+static inline nnl_value nnl_sqrt(nnl_value x) {
+    int32_t root = 0, bit;
+    for (bit = (int32_t)1 << 23; bit; bit >>= 1) {
+        if ((int64_t)(root + bit) * (root + bit) <= (int64_t)x * NNL_ONE) root += bit;
+    }
+    return root;
+}
+
 /* To 1e-3. */
 NNL_INLINE nnl_value nnl_asinh(nnl_value x) {
     /* asinh(i / 8) / 4 */

@@ -21,6 +21,10 @@ static inline void nnl_network_part_push(const nnl_part *part, nnl_run *run, con
     buffers.memory = outputs + settings->outputs;
     buffers.work = nnl_scratch(run);
     buffers.narrow = (int16_t *)nnl_state(part, run);
+    if (run->input_sums) {
+        int32_t i;
+        for (i = 0; i < settings->inputs; i++) run->input_sums[i] += row[i];
+    }
     nnl_copy_row(buffers.work, row, settings->inputs);
     if (!settings->step(settings->network, &buffers, &exponent)) return;
 #if NNL_INT8

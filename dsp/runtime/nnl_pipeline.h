@@ -46,8 +46,9 @@ typedef struct {
 
 /* What the memory begins with. */
 typedef struct {
-    int64_t samples; /* taken so far */
-    int32_t status;  /* 0, unless a part finds that its results cannot be trusted */
+    int64_t samples;   /* taken so far */
+    int32_t status;    /* 0, unless a part finds that its results cannot be trusted */
+    nnl_value anomaly; /* the latest window's anomaly score, if the scorer gives one */
 } nnl_progress;
 
 /* One call's view of a signal. */
@@ -56,6 +57,7 @@ struct nnl_run {
     unsigned char *memory;
     const nnl_listener *listener;
     const nnl_value *outputs; /* where the network left its result, if it has just given one */
+    nnl_wide *input_sums;     /* NULL, or where a scorer wants the network's inputs added up */
 };
 
 #define NNL_TO_THE_END ((int64_t)-1) /* as the end of a span: it lasts as long as the signal */
@@ -86,9 +88,10 @@ NNL_INLINE void nnl_pass_on(const nnl_part *part, nnl_run *run, const nnl_value 
 
 /* For scorers: a frame through the inputs and the network. Returns the network's outputs, which
  * last until its next step, or NULL if this frame completes no step. */
-static inline const nnl_value *nnl_run_network(nnl_run *run, const nnl_value *frame) {
+static inline const nnl_value *nnl_run_network(nnl_run *run, const nnl_value *frame, nnl_wide *input_sums) {
     const nnl_part *first = run->pipeline->inputs;
     run->outputs = NULL;
+    run->input_sums = input_sums;
     first->methods->push(first, run, frame);
     return run->outputs;
 }

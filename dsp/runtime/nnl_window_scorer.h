@@ -6,6 +6,7 @@
 #ifndef NNL_WINDOW_SCORER_H
 #define NNL_WINDOW_SCORER_H
 
+#include "nnl_novelty.h"
 #include "nnl_pipeline.h"
 
 /* A window whose mean magnitude and crossings are within the limits is of the class `label`. */
@@ -17,12 +18,15 @@ typedef struct {
 } nnl_gate;
 
 typedef struct {
-    const nnl_gate *gate; /* or NULL */
-    int32_t window;       /* in frames */
-    int32_t measured;     /* a frame begins with its magnitude and its crossings */
-    nnl_value silence;    /* a frame of a smaller magnitude has no signal, and is left out */
+    const nnl_gate *gate;       /* or NULL */
+    const nnl_novelty *novelty; /* or NULL */
+    int32_t window;             /* in frames */
+    int32_t inputs;             /* of the network */
+    int32_t measured;           /* a frame begins with its magnitude and its crossings */
+    nnl_value silence;          /* a frame of a smaller magnitude has no signal, and is left out */
 } nnl_window_scorer_settings;
 
+/* With a novelty, each input of the network follows this struct, summed as the magnitudes are. */
 typedef struct {
     nnl_wide magnitudes, crossings; /* summed over this window's frames with a signal */
     int32_t frames, audible;        /* of this window: all, and those with a signal */
@@ -54,6 +58,20 @@ static inline void nnl_apply_gate(const nnl_gate *gate, nnl_window_scorer_state 
     }
 }
 
+NNL_INLINE nnl_wide *nnl_input_sums(nnl_window_scorer_state *state) { return (nnl_wide *)(void *)(state + 1); }
+
+/* Clear the probabilities p if the window is unlike every class. */
+static inline void nnl_apply_novelty(const nnl_novelty *novelty, nnl_window_scorer_state *state, nnl_run *run,
+                                     nnl_value *p) {
+    nnl_value *means = nnl_scratch(run);
+    int32_t f;
+    for (f = 0; f < novelty->features; f++) {
+        means[f] = (nnl_value)(nnl_input_sums(state)[f] / (nnl_wide)state->audible);
+    }
+    nnl_progress_of(run)->anomaly = nnl_anomaly_score(novelty, means);
+    if (nnl_progress_of(run)->anomaly > NNL_ONE) memset(p, 0, (size_t)run->pipeline->classes * sizeof *p);
+}
+
 static inline void nnl_end_window(const nnl_part *part, nnl_run *run) {
     const nnl_window_scorer_settings *scorer = (const nnl_window_scorer_settings *)part->settings;
     nnl_window_scorer_state *state = (nnl_window_scorer_state *)nnl_state(part, run);
@@ -63,6 +81,11 @@ static inline void nnl_end_window(const nnl_part *part, nnl_run *run) {
         p = NULL;
     } else if (scorer->gate) {
         nnl_apply_gate(scorer->gate, state, p, run->pipeline->classes);
+    }
+    if (scorer->novelty) {
+        nnl_progress_of(run)->anomaly = 0;
+        if (p) nnl_apply_novelty(scorer->novelty, state, run, p);
+        memset(nnl_input_sums(state), 0, (size_t)scorer->inputs * sizeof(nnl_wide));
     }
     nnl_pass_scores(part, run, p);
     nnl_restart_network(run);
@@ -74,8 +97,8 @@ static inline void nnl_end_window(const nnl_part *part, nnl_run *run) {
 static inline void nnl_window_scorer_push(const nnl_part *part, nnl_run *run, const nnl_value *frame) {
     const nnl_window_scorer_settings *scorer = (const nnl_window_scorer_settings *)part->settings;
     nnl_window_scorer_state *state = (nnl_window_scorer_state *)nnl_state(part, run);
-    if (!scorer->measured || frame[0] >= scorer->silence) {
-        const nnl_value *p = nnl_run_network(run, frame);
+    if (frame && (!scorer->measured || frame[0] >= scorer->silence)) {
+        const nnl_value *p = nnl_run_network(run, frame, scorer->novelty ? nnl_input_sums(state) : NULL);
         if (p) nnl_copy_row(nnl_values(part, run), p, run->pipeline->classes);
         state->audible++;
         if (scorer->gate) {

@@ -164,7 +164,7 @@ def _text(model: Model, views: dict[str, Any], facts: dict[str, Any]) -> str:
     for view, scores in views.items():
         parts.append(f"By {view}, over {facts['seconds']:.1f} s:")
         parts.append(classification_text(scores, scores["baselines"]))
-    if model.gate:
+    if model.gate and not model.int8:
         parts.append(gate_text(facts["skipped"]))
     if facts["unknown_seconds"]:
         parts.append(f"{facts['unknown_seconds']:.1f} s of digital silence or gaps were left out.")

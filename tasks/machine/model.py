@@ -16,9 +16,10 @@ from .. import progress
 from ..files.labels import Span
 from ..files.sources import Source
 from ..pipeline.audio import Measured
-from ..pipeline.model import SignalModel, SpanStream
+from ..pipeline.model import SignalModel
+from ..pipeline.prediction import Detection
 from ..pipeline.timeline import Timeline
-from ..pipeline.window_scorer import WindowScorer, WindowScoring
+from ..pipeline.window_scorer import WindowScorer
 from .states import STATES, States, assign
 
 if TYPE_CHECKING:
@@ -77,10 +78,9 @@ class Model(SignalModel):
         Above 1 a window is `unknown`. The score is NaN in digital silence or a gap.
         """
         self.check_anomaly()
-        stream = SpanStream(self, self.rate)
-        list(self.spans(self.pipeline.front.signal(samples, rate), stream))
-        assert isinstance(stream.scorer, WindowScoring)
-        scores = np.array(stream.scorer.anomaly)
+        detection = Detection(self.pipeline.front.signal(samples, rate))
+        list(detection.run(self))
+        scores = np.array(detection.anomaly)
         return self.timing.centres(np.arange(len(scores))), scores
 
     def check_anomaly(self) -> None:

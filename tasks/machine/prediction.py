@@ -193,7 +193,7 @@ class Hours(SpanPredictions, dict[str, Any]):
             yield missing_states(self.model.classes, self.model.states)
         if self[UNKNOWN]:
             yield "Unknown time is unlike all the training data, or has no signal."
-        if self.model.gate:
+        if self.model.gate and not self.model.int8:  # a chip does not skip
             yield gate_text(self["skipped"] or 0.0)
         if "idle" in self.model.states.values():
             yield f"Idle stretches longer than {hms(self.long_idle)}: {len(self['long_idle'])}."

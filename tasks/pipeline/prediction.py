@@ -20,7 +20,6 @@ from ..files.sources import LiveInput, Signal, Source
 from ..parallel import each_file
 from ..report import Predictions
 from .model import SignalModel, SpanStream
-from .window_scorer import WindowScoring
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -50,9 +49,9 @@ class Detection:
             self.spans.append(span)
             yield span
         self.seconds = round(self.source.seconds, 6)
-        if isinstance(stream.scorer, WindowScoring):
-            self.skipped = min(stream.scorer.skipped * model.timing.period, self.seconds)
-            self.anomaly = stream.scorer.anomaly
+        skipped_windows = getattr(stream.scorer, "skipped", 0)
+        self.skipped = min(skipped_windows * model.timing.period, self.seconds)
+        self.anomaly = getattr(stream.scorer, "anomaly", ())
 
     def time(self, seconds: float) -> dict[str, str]:
         """A record's `time`, for a moment in this source; nothing if the clock is not known."""

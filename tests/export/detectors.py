@@ -36,8 +36,20 @@ def engine(model):
     return as_pcm(np.concatenate(list(recording.source.blocks(model.rate))))
 
 
+def engine_and_other_sounds(model):
+    pcm = engine(model)
+    pcm[40_000:70_000] = np.random.default_rng(0).integers(-999, 999, (30_000, 1))
+    return pcm
+
+
+def trained_machine(**options):
+    return machine.train(machine.synthesize(recordings=8, seconds=15), epochs=2, **options)
+
+
 #: For each name: what makes the model, and what makes a synthetic signal with something to find.
 DETECTORS = {
+    "machine": (trained_machine, engine_and_other_sounds),
+    "machine_paper": (lambda: saved("machine_paper"), engine),
     "vad": (lambda: saved("vad"), calls),
     "vad_paper": (lambda: saved("vad_paper"), calls),
 }

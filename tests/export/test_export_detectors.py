@@ -86,3 +86,12 @@ def test_int8_reports_its_loss(tmp_path):
     assert abs(report["scores"]["change"]["auc"]) < 0.002
     assert report["scores"]["int8"]["auc"] == vad.evaluate(model, data, int8=True)["auc"]
     assert 0 < report["largest_change"] < 0.2
+
+
+def test_the_chips_anomaly_score_is_close_to_pythons():
+    model, pcm = detector("machine")
+    _, expected = model.anomaly_scores(pcm, model.rate)
+    _, found = model.quantized().anomaly_scores(pcm, model.rate)
+    np.testing.assert_allclose(found, expected, atol=0.02)
+    assert np.nanmin(expected) < 1 < np.nanmax(expected)
+    assert model.quantized().timeline(pcm, model.rate) == model.timeline(pcm, model.rate)

@@ -60,6 +60,14 @@ const char *model_warning(const model_state *s) {
     return nnl_warnings[progress.status];
 }
 
+float model_anomaly(const model_state *s) {
+    nnl_progress progress;
+    float score;
+    memcpy(&progress, s->bytes, sizeof progress);
+    nnl_write_float(&score, progress.anomaly);
+    return score;
+}
+
 void model_flush(model_state *s, const nnl_listener *to) {
     nnl_run run = nnl_run_on(s, to);
     nnl_flush(&run);

@@ -41,6 +41,10 @@ void model_push(model_state *s, const float *samples, size_t count, const nnl_li
 /* NULL, or a sentence on why the results so far cannot be trusted. Only a radio model has any. */
 const char *model_warning(const model_state *s);
 
+/* How unlike the training data the latest window was; above 1 it is unknown. Only a machine's model
+ * has this score. Call it from the listener's `scores` to get every window's. */
+float model_anomaly(const model_state *s);
+
 /* End the signal: report what is still open, and reset. */
 void model_flush(model_state *s, const nnl_listener *to);
 

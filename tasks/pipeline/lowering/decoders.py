@@ -48,7 +48,7 @@ def lower_timeline(decoder: Timeline, target: Target, columns: Columns) -> list[
             "timeline",
             settings,
             columns,
-            state_bytes=32 + classes * (8 + lag + 1),
+            state_bytes=32 + (classes + 1) * (8 + lag + 1),
             code_bytes=1400,
             labels=(UNKNOWN,),
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import math
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from nnlite.dsp.runtime.tables import Packed
 
 from ...files.labels import Span
 from ..parts import Part, Pipeline, Push, Timing
-from .pieces import Columns, Piece
+from ..window_scorer import WindowScorer
+from .pieces import ONE, Columns, Piece
 from .plan import Buffers, Lowerable, Plan, lower_model
 
 AnyPart = TypeVar("AnyPart", bound=Part)
@@ -88,6 +90,9 @@ class Chip:
         """As `Scorer.open`."""
         frames_as, scores_as = self.plan.front[-1].columns, self.plan.scorer[-1].columns
         run = _parts.Run(*self._scorer, frames_as.count, scores_as.count)
+        scorer = self.plan.target.pipeline.scorer
+        if isinstance(scorer, WindowScorer) and scorer.novelty:
+            return ChipAnomalyScoring(run, frames_as, scores_as, scorer.window)
         return ChipScoring(run, frames_as, scores_as)
 
     def open_decoder(
@@ -126,6 +131,27 @@ class ChipScoring:
     def __call__(self, frames: Array, last: bool = False) -> Array:
         scores = self._run.push(_integers(frames, self._frames_as), last)
         return _rows(scores, self._scores_as).astype(np.float32)
+
+
+class ChipAnomalyScoring(ChipScoring):
+    """It goes a window at a time, to gather each one's `anomaly` score from the C."""
+
+    def __init__(
+        self, run: _parts.Run, frames_as: Columns, scores_as: Columns, window: int
+    ) -> None:
+        super().__init__(run, frames_as, scores_as)
+        self._window, self.anomaly = window, array("f")
+
+    def __call__(self, frames: Array, last: bool = False) -> Array:
+        starts = range(0, len(frames), self._window)
+        scores = [self._window_or_less(frames[i : i + self._window], False) for i in starts]
+        return np.concatenate([*scores, self._window_or_less(frames[:0], last)])
+
+    def _window_or_less(self, frames: Array, last: bool) -> Array:
+        scores = super().__call__(frames, last)
+        if len(scores):
+            self.anomaly.append(math.nan if np.isnan(scores[0, 0]) else self._run.anomaly / ONE)
+        return scores
 
 
 def _rows(recorded: bytes, columns: Columns) -> Array:

@@ -154,6 +154,14 @@ def lower_part(part: Part, target: Target, columns: Columns) -> list[Piece]:
     return LOWERINGS[type(part)](part, target, columns)
 
 
+def lower_inputs(target: Target, frames: Columns) -> tuple[list[Piece], Columns]:
+    """The pieces of the input stages, and the rows that they give to the network."""
+    pieces: list[Piece] = []
+    for stage in target.pipeline.inputs:
+        pieces += lower_part(stage, target, pieces[-1].columns if pieces else frames)
+    return pieces, pieces[-1].columns if pieces else frames
+
+
 def require(condition: Any, reason: str) -> None:
     """Refuse a part whose settings the C cannot follow."""
     if not condition:

@@ -16,7 +16,7 @@ from nnlite.runtime import Program, lower, obstacles
 from nnlite.runtime.lowering import leaves
 
 from ..parts import Pipeline
-from .pieces import LOWERINGS, Columns, Piece, Target, lower_part, require
+from .pieces import LOWERINGS, Columns, Piece, Target, lower_inputs, lower_part, require
 from .samples import SampleFormat
 
 ALIGNMENT = 8  # bytes
@@ -148,12 +148,9 @@ def lower_model(model: Lowerable, int8: bool) -> Plan:
     pipeline = Pipeline.from_settings(model.pipeline.settings())  # in Python, even if quantized
     target = Target(int8, pipeline, len(model.classes))
     front = lower_part(pipeline.front, target, Columns.plain(0))
-    inputs: list[Piece] = []
-    for stage in pipeline.inputs:
-        inputs += lower_part(stage, target, [*front, *inputs][-1].columns)
+    inputs, columns = lower_inputs(target, front[-1].columns)
     scorer = lower_part(pipeline.scorer, target, front[-1].columns)
     decoder = lower_part(pipeline.decoder, target, scorer[-1].columns)
-    columns = [*front, *inputs][-1].columns
     require(not columns.logs.any(), "its network takes powers, not their logs")
     net = Sequential(*_layers_for(model.net, columns), *scorer[0].final_layers)
     program = lower(net, columns.logs.shape)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from nnlite import Sigmoid, Softmax
 from nnlite.dsp.runtime.tables import Struct
 
 from ..audio import MAGNITUDE, SILENCE, Measured
 from ..frame_scorers import FrameScorer
+from ..novelty import Novelty
 from ..window_scorer import GATE_MARGIN, WindowScorer
-from .pieces import Columns, Piece, Target, lowers, require
+from .pieces import Columns, Piece, Target, lower_inputs, lowers, require
 
 
 @lowers(FrameScorer)
@@ -35,7 +38,6 @@ def lower_frame_scorer(scorer: FrameScorer, target: Target, columns: Columns) ->
 
 @lowers(WindowScorer)
 def lower_window_scorer(scorer: WindowScorer, target: Target, columns: Columns) -> list[Piece]:
-    require(scorer.novelty is None, "its anomaly score has no C version")
     measured = isinstance(target.pipeline.front, Measured)
     scale, gate = columns.scale[MAGNITUDE], None
     if scorer.gate:
@@ -48,10 +50,13 @@ def lower_window_scorer(scorer: WindowScorer, target: Target, columns: Columns) 
             confirm=int(scorer.gate.confirm),
             margin=target.value(GATE_MARGIN),
         )
+    _, inputs = lower_inputs(target, columns)
     settings = Struct(
         "nnl_window_scorer_settings",
         gate=gate,
+        novelty=_novelty(scorer.novelty, target, inputs) if scorer.novelty else None,
         window=scorer.window,
+        inputs=inputs.count,
         measured=int(measured),
         silence=target.value(SILENCE * scale),
     )
@@ -60,10 +65,22 @@ def lower_window_scorer(scorer: WindowScorer, target: Target, columns: Columns) 
             "window_scorer",
             settings,
             Columns.plain(target.classes),
-            state_bytes=32,
+            state_bytes=32 + (8 * inputs.count if scorer.novelty else 0),
             values=target.classes,
-            code_bytes=1000,
+            scratch=inputs.count,
+            code_bytes=1500,
             delay=scorer.window,
             final_layers=(Softmax(),),
         )
     ]
+
+
+def _novelty(novelty: Novelty, target: Target, inputs: Columns) -> Struct:
+    scale = inputs.scale.ravel()[: len(novelty.scales)]
+    return Struct(
+        "nnl_novelty",
+        centres=target.values(np.multiply(novelty.centres, scale).ravel()),
+        scales=target.values(np.divide(novelty.scales, scale)),
+        classes=len(novelty.centres),
+        features=len(novelty.scales),
+    )
