@@ -37,7 +37,7 @@ def check_real(
     owner: str, name: str, value: Any, low: float = 0, high: float = math.inf, ends: str = "[]"
 ) -> float:
     """Return `value` as a finite float between low and high; `ends` is [], [), (] or ()."""
-    opening, closing = ends
+    opening, closing = ends[0], ends[1]
     if high == math.inf:
         closing = ")"
     number = float(value) if isinstance(value, Real) else math.nan

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array, floats, is_lengths, sequence_lengths, sequences, shaped
-from .errors import NnliteError, check_int
+from .errors import NnliteError, check_int, wrong_argument
 from .layer import Backward, Layer, Stream
 from .window import LARGEST, Window, WindowStream
 
@@ -114,32 +114,45 @@ class _RunningPool:
 
 
 class MaxPool1d(Layer):
-    """The maximum of each feature over windows of `kernel_size` steps, as in PyTorch, unpadded.
+    """The maximum of each feature over windows of `kernel_size` steps, as in PyTorch.
 
     From (batch, time, features) to (batch, (time - kernel_size) // stride + 1, features).
     By default the stride is `kernel_size`, so that the windows do not overlap.
+
+    `zero_padding` is the frames of zeros (before, after) each sequence. After a ReLU they change
+    no maximum, and so act as PyTorch's padding does.
     """
 
-    def __init__(self, kernel_size: int, stride: int | None = None) -> None:
+    def __init__(
+        self, kernel_size: int, stride: int | None = None, *, zero_padding: tuple[int, int] = (0, 0)
+    ) -> None:
         super().__init__()
         self.kernel_size = check_int(self.name, "kernel_size", kernel_size, 1, LARGEST)
         self.stride = self.kernel_size
         if stride is not None:
             self.stride = check_int(self.name, "stride", stride, 1, LARGEST)
-        self.window = Window(self.kernel_size, self.stride)
+        if not (isinstance(zero_padding, tuple | list) and len(zero_padding) == 2):
+            raise wrong_argument(self.name, "zero_padding", "a pair (before, after)", zero_padding)
+        left, right = [
+            check_int(self.name, "zero_padding", frames, 0, self.kernel_size - 1)
+            for frames in zero_padding
+        ]
+        self.window = Window(self.kernel_size, self.stride, 1, left, right)
 
     def config(self) -> dict[str, Any]:
-        return {"kernel_size": self.kernel_size, "stride": self.stride}
+        padding = (self.window.left, self.window.right)
+        return {"kernel_size": self.kernel_size, "stride": self.stride, "zero_padding": padding}
 
     def output_lengths(self, lengths: Any) -> Any:
         return self.window.output_lengths(self.name, lengths)
 
     def stream(self) -> Stream:
+        unpadded = MaxPool1d(self.kernel_size, self.stride)
         return WindowStream(
             self.name,
             self.window,
             convert=lambda frames: _frames(self.name, frames),
-            slide=lambda frames: self(frames[None])[0],
+            slide=lambda frames: unpadded(frames[None])[0],
         )
 
     def forward(
@@ -147,14 +160,18 @@ class MaxPool1d(Layer):
     ) -> tuple[Array, Backward]:
         batch = sequences(self.name, x)
         count, time, _ = batch.shape
-        steps = self.window.steps(time)
+        x_lengths = sequence_lengths(self.name, lengths, count, time)
+        steps, left, right = self.window.steps(time), self.window.left, self.window.right
+        past_x_end = np.arange(time) >= x_lengths[:, None]
+        if left or right:
+            batch = np.where(past_x_end[:, :, None], 0, batch)
+            batch = np.pad(batch, ((0, 0), (left, right), (0, 0)))
         # For each place in the window, the frames that are there at each step.
         taps = [slice(k, k + steps * self.stride, self.stride) for k in range(self.kernel_size)]
         y = batch[:, taps[0]].copy()
         for tap in taps[1:]:
             np.maximum(y, batch[:, tap], out=y)
-        y_lengths = self.output_lengths(sequence_lengths(self.name, lengths, count, time))
-        past_end = np.arange(steps) >= y_lengths[:, None]
+        past_end = np.arange(steps) >= self.output_lengths(x_lengths)[:, None]
         y[past_end] = 0
 
         def backward(dy: ArrayLike) -> Array:
@@ -162,9 +179,12 @@ class MaxPool1d(Layer):
             unclaimed[past_end] = 0
             dx = np.zeros_like(batch)
             for tap in taps:  # the first frame at the maximum gets its gradient
-                claimed = unclaimed * (batch[:, tap] == y)
+                mask = batch[:, tap] == y
+                claimed = unclaimed * mask
                 dx[:, tap] += claimed
                 unclaimed -= claimed
+            dx = dx[:, left : left + time]
+            dx[past_x_end] = 0
             return dx
 
         return y, backward

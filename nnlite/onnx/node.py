@@ -28,9 +28,9 @@ class Node:
         }
 
     def signal(self) -> Array:
-        """The places of the first input, which must be the only one that is not a constant."""
-        first, *others = self.inputs
-        if not isinstance(first, Signal) or any(isinstance(other, Signal) for other in others):
+        """The places of the first input, which must be the one that is not a constant."""
+        first = self.inputs[0]
+        if not isinstance(first, Signal):
             raise Unsupported("its weights, state or settings depend on the input")
         return first.places
 

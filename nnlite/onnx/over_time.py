@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..convolution import Conv1d
 from ..pointwise import ReLU, Sigmoid
 from ..pooling import MaxPool1d
 from ..recurrent import GRU, LSTM
@@ -16,11 +15,15 @@ from .node import Node
 from .per_step import dense
 from .places import WRONG_AXIS, Chain, Tracker, Unsupported
 
+TWO_AXES = "it slides along two axes, and nnlite reads only windows along time"
+RESETS_BEFORE = "it resets before the recurrent product; in Keras, train with reset_after=True"
+
 
 class Sliding:
     """A Conv or a pooling node, on (batch, channels, time), as a chain and a Window.
 
-    tf2onnx adds a further axis of size 1 beside time, so that the node is two-dimensional.
+    tf2onnx adds a further axis of size 1 beside time, so that the node is two-dimensional. It may
+    write a dilation d as d times as many sequences, each with every d-th step of a true one.
     """
 
     def __init__(self, tracker: Tracker, node: Node, kernel: list[int]) -> None:
@@ -31,28 +34,33 @@ class Sliding:
             i for i in range(axes) if max(places.shape[2 + i], kernel[i]) > 1 or any(pads[i::axes])
         ]
         if len(used) > 1:
-            raise Unsupported("it slides along two axes, and nnlite reads only those along time")
+            raise Unsupported(TWO_AXES)
         self._axis = axis = max(used, default=0)
-        sequences = places.reshape(*places.shape[:2], -1).transpose(0, 2, 1)
+        batch, channels = tracker.locate(places)[0].shape[0], places.shape[1]
+        self._phases = phases = len(places) // batch
+        if len(places) % batch or (phases > 1 and any(pads)):
+            raise Unsupported(WRONG_AXIS)
+        interleaved = places.reshape(phases, batch, channels, -1).transpose(1, 3, 0, 2)
+        sequences = interleaved.reshape(batch, -1, channels)
         self.chain, left, right = tracker.padded(*tracker.sequence(sequences))
         stride = settings.get("strides", [1] * axes)[axis]
-        dilation = settings.get("dilations", [1] * axes)[axis]
+        dilation = settings.get("dilations", [1] * axes)[axis] * phases
         window = Window(kernel[axis], stride, dilation, *pads[axis::axes])
         own = _own_padding(node, window, sequences.shape[1], tracker.fixed_time)
         self.pads_itself = bool(own.left or own.right)
         self.window = own._replace(left=left + own.left, right=right + own.right)
         self.steps = self.window.steps(self.chain.time)
-        self.is_padded = bool(self.window.left or self.window.right)
         # PyTorch writes its adaptive pooling of a fixed length as a window that covers it all.
-        covers_all = self.window.size == self.chain.time and not self.is_padded
+        covers_all = self.window == Window(self.chain.time, stride)
         self.is_global = tracker.fixed_time and covers_all
 
     def output(self, places: Array) -> list[Array]:
         """Places (batch, steps, channels) in the node's layout."""
-        batch, steps, channels = places.shape
+        batch, _, channels = places.shape
+        apart = places.reshape(batch, -1, self._phases, channels).transpose(2, 0, 3, 1)
         shape = [1] * self._axes
-        shape[self._axis] = steps
-        return [places.transpose(0, 2, 1).reshape(batch, channels, *shape)]
+        shape[self._axis] = apart.shape[-1]
+        return [apart.reshape(-1, channels, *shape)]
 
 
 def _own_padding(node: Node, window: Window, time: int, fixed_time: bool) -> Window:
@@ -94,21 +102,18 @@ def conv(tracker: Tracker, node: Node) -> list[Array]:
 
 def _ungrouped(weight: Array, groups: int) -> Array:
     """A grouped convolution's weights as a full one's, with zeros between the groups."""
-    outputs, inputs, size = len(weight) // groups, *weight.shape[1:]
+    _, inputs, size = weight.shape
+    outputs = len(weight) // groups
     full = np.zeros((groups, outputs, groups, inputs, size))
     for group, part in enumerate(np.split(weight, groups)):
         full[group, :, group] = part
     return full.reshape(groups * outputs, groups * inputs, size)
 
 
-def _moving_average(tracker: Tracker, width: int, window: Window) -> Conv1d:
-    weight = np.repeat(np.eye(width)[:, :, None], window.size, axis=2) / window.size
-    return conv_layer(weight, np.zeros(width), window, tracker.dtype)
-
-
 def average_pool(tracker: Tracker, node: Node) -> list[Array]:
+    """A moving average is a convolution of each channel alone, with equal weights."""
     sliding = Sliding(tracker, node, node.attributes["kernel_shape"])
-    chain = sliding.chain
+    chain, window = sliding.chain, sliding.window
     if sliding.is_global:
         return sliding.output(tracker.pool(chain).places()[:, :, : chain.width])
     counts_padding = node.attributes.get("count_include_pad") and not node.attributes.get(
@@ -116,7 +121,8 @@ def average_pool(tracker: Tracker, node: Node) -> list[Array]:
     )
     if sliding.pads_itself and not counts_padding:
         raise Unsupported("it averages fewer steps at the ends; pool without padding")
-    layer = _moving_average(tracker, chain.width, sliding.window)
+    weight = np.repeat(np.eye(chain.width)[:, :, None], window.size, axis=2) / window.size
+    layer = conv_layer(weight, np.zeros(chain.width), window, tracker.dtype)
     return sliding.output(tracker.extend(chain, layer, time=sliding.steps).places())
 
 
@@ -129,10 +135,7 @@ def max_pool(tracker: Tracker, node: Node) -> list[Array]:
         return sliding.output(tracker.pool(chain).places()[:, :, chain.width :])
     if sliding.pads_itself and not _is_never_negative(chain):  # else zeros change no maximum
         raise Unsupported("it has padding, which nnlite can give it only straight after a ReLU")
-    if sliding.is_padded:
-        only_padding = Window(1, left=window.left, right=window.right)
-        chain = tracker.extend(chain, _moving_average(tracker, chain.width, only_padding))
-    layer = MaxPool1d(window.size, window.stride)
+    layer = MaxPool1d(window.size, window.stride, zero_padding=(window.left, window.right))
     return sliding.output(tracker.extend(chain, layer, time=sliding.steps).places())
 
 
@@ -176,9 +179,7 @@ def check_recurrent(node: Node) -> None:
     if "clip" in settings or settings.get("input_forget"):
         raise Unsupported("it clips or couples its gates")
     if node.operator == "GRU" and not settings.get("linear_before_reset"):
-        raise Unsupported(
-            "it resets before the recurrent product; in Keras, train with reset_after=True"
-        )
+        raise Unsupported(RESETS_BEFORE)
 
 
 def recurrent(tracker: Tracker, node: Node) -> list[Array]:
@@ -201,7 +202,7 @@ def recurrent(tracker: Tracker, node: Node) -> list[Array]:
         y, h = y[:, 1:], h[1:]
     if reads_reversed:
         y = y[::-1]
-    cell = tracker.new((layer,), (len(h), *h.shape[1:]), is_sequence=False)
+    cell = tracker.new((layer,), (len(h), h.shape[1], h.shape[2]), is_sequence=False)
     cell.unreadable = "it takes an LSTM's cell state, and nnlite passes on only the output"
     if batch_first:
         return [y.transpose(2, 0, 1, 3), h.swapaxes(0, 1), cell.places().swapaxes(0, 1)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -42,7 +43,7 @@ def gemm(tracker: Tracker, node: Node) -> list[Array]:
 
 
 def _elementwise(
-    tracker: Tracker, places: Array, constants: list[Array], steps: Callable[..., list[Step]]
+    tracker: Tracker, places: Array, constants: list[Any], steps: Callable[..., list[Step]]
 ) -> list[Array]:
     """A function of each value and of `constants`, which may differ from feature to feature.
 
@@ -75,8 +76,6 @@ def arithmetic(tracker: Tracker, node: Node) -> list[Array]:
     constant_is_first = isinstance(constant, Signal)
     if constant_is_first:
         constant, signal = node.inputs
-    if isinstance(constant, Signal):
-        raise Unsupported("it joins two branches, and nnlite reads only a chain")
     if node.operator == "Add":
         scale, shift = 1, constant
     elif node.operator == "Mul":
@@ -90,9 +89,8 @@ def arithmetic(tracker: Tracker, node: Node) -> list[Array]:
     return _scale(tracker, signal.places, scale, shift)
 
 
-def _scale(tracker: Tracker, places: Array, scale: Array | int, shift: Array | int) -> list[Array]:
-    constants = [np.asarray(scale), np.asarray(shift)]
-    return _elementwise(tracker, places, constants, lambda *both: [scaling(*both)])
+def _scale(tracker: Tracker, places: Array, scale: Any, shift: Any) -> list[Array]:
+    return _elementwise(tracker, places, [scale, shift], lambda *both: [scaling(*both)])
 
 
 def batch_norm(tracker: Tracker, node: Node) -> list[Array]:
@@ -104,9 +102,8 @@ def batch_norm(tracker: Tracker, node: Node) -> list[Array]:
     return _scale(tracker, places, scale, beta - mean * scale)
 
 
-def _two_relus(inside: tuple[Affine, Affine], weight: Array, shift: Array) -> list[Step]:
-    """y = relu(first x) + weight relu(second x) + shift, which makes any line with two bends."""
-    first, second = inside
+def _two_relus(first: Affine, second: Affine, weight: Array, shift: Array) -> list[Step]:
+    """y = relu(first x) + weight relu(second x) + shift: a line with up to two bends."""
     both = Affine(
         sparse.vstack([first.matrix, second.matrix], format="csr"),
         np.concatenate([first.shift, second.shift]),
@@ -120,22 +117,38 @@ def leaky_relu(tracker: Tracker, node: Node) -> list[Array]:
 
     def steps(slope: Array) -> list[Step]:
         ones, zeros = np.ones_like(slope), np.zeros_like(slope)
-        return _two_relus((scaling(ones, zeros), scaling(-ones, zeros)), -slope, zeros)
+        return _two_relus(scaling(ones, zeros), scaling(-ones, zeros), -slope, zeros)
 
     return _elementwise(tracker, node.signal(), [node.setting("alpha", 1, 0.01)], steps)
 
 
+def _at_least(low: Array) -> list[Step]:
+    """y = relu(x - low) + low."""
+    ones = np.ones_like(low)
+    return [scaling(ones, -low), ReLU(), scaling(ones, low)]
+
+
+def _between(low: Array, high: Array) -> list[Step]:
+    """y = relu(x - low) - relu(x - high) + low."""
+    ones = np.ones_like(low)
+    return _two_relus(scaling(ones, -low), scaling(ones, -high), -ones, low)
+
+
 def clip(tracker: Tracker, node: Node) -> list[Array]:
-    """Clip and ReLU6: y = relu(x - low) - relu(x - high) + low."""
+    """Clip, which is also how ReLU6 is written."""
     places, low, high = node.signal(), node.setting("min", 1, None), node.setting("max", 2, None)
-    if low is None or high is None:
-        raise Unsupported("it has only one limit")
+    if low is None:
+        raise Unsupported("it has no lower limit")
+    if high is None:
+        return _elementwise(tracker, places, [low], _at_least)
+    return _elementwise(tracker, places, [low, high], _between)
 
-    def steps(low: Array, high: Array) -> list[Step]:
-        ones = np.ones_like(low)
-        return _two_relus((scaling(ones, -low), scaling(ones, -high)), -ones, low)
 
-    return _elementwise(tracker, places, [low, high], steps)
+def hard_sigmoid(tracker: Tracker, node: Node) -> list[Array]:
+    """y = alpha x + beta, clipped to 0..1."""
+    alpha, beta = node.attributes.get("alpha", 0.2), node.attributes.get("beta", 0.5)
+    (line,) = _scale(tracker, node.signal(), alpha, beta)
+    return _elementwise(tracker, line, [0, 1], _between)
 
 
 def softmax(tracker: Tracker, node: Node) -> list[Array]:

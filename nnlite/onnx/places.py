@@ -9,6 +9,7 @@ step and feature each of its inputs is, and so which layer the node is.
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -149,6 +150,10 @@ class Tracker:
             return self.summarise(chain, LastStep(False), chain.width), f
         if (t == np.where(f < chain.width // 2, last, 0)).all():
             return self.summarise(chain, LastStep(True), chain.width), f
+        if (t == t.flat[0]).all():
+            with suppress(Unsupported):  # the later steps may be a causal network's spare ones
+                cropped = self._crop(chain, 0, last - int(t.flat[0]))
+                return self.summarise(cropped, LastStep(False), chain.width), f
         if self.fixed_time:
             return self.summarise(chain, Flatten(), chain.time * chain.width), t * chain.width + f
         raise Unsupported("it takes steps other than the last, of sequences of any length")

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import os
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 import onnx.inliner
 from google.protobuf.message import DecodeError
-from onnx.reference import ReferenceEvaluator
 
-from ..arrays import Array
+from ..arrays import FLOAT32, FLOAT64, Array
 from ..errors import NnliteError
 from ..files import PathLike
 from ..recurrent import Recurrent
 from ..sequential import LastStep, Sequential
+from .evaluator import run_model
 from .folding import fold
 from .node import Signal
 from .places import WRONG_AXIS, Tracker, Unsupported
-from .walk import FLOATS, SIGNS_OF_NONSENSE, STANDARD_DOMAINS, Walk
+from .walk import FLOATS, SIGNS_OF_NONSENSE, STANDARD_DOMAINS, Lost, Walk
 
 #: The orders that an input's axes may have: batch, time, features, and axes of size 1.
-LAYOUTS = ("btf", "bft", "tbf", "bf", "tf", "ft", "bt", "btf1", "b1tf", "bf1t", "bft1", "b1ft")
-#: A graph is tried with two batch sizes, and lengths that leave this many steps at its end.
-TRIALS = ((3, 16), (2, 27))
+LAYOUTS = ("btf", "bft", "tbf", "bf", "tf", "ft", "bt", "btf1", "b1tf", "bf1t", "bft1")
+BATCH, STEPS = 2, 6  # of the first trial, if the graph leaves them open; steps after all windows
+FURTHER_TRIALS = 7  # at other lengths, since a graph may compute its padding from the length
 MAX_VALUES = 2**24  # in the input of a trial
 TOLERANCE = 1e-3  # of the largest output; a wrong reading is out by far more than rounding is
 
@@ -32,22 +33,33 @@ TOLERANCE = 1e-3  # of the largest output; a wrong reading is out by far more th
 class Reading(NamedTuple):
     """A graph, read for inputs of one size and layout."""
 
-    walk: Walk
+    net: Sequential
     layout: str
     shape: tuple[int, int, int]  # (batch, time, features)
-    net: Sequential | None = None
-    output: Array | None = None  # where each value of the graph's output is in the network's
+    output: Array  # where each value of the graph's output is in the network's
+    tracker: Tracker
+
+    def sample(self) -> Array:
+        return np.random.default_rng(0).standard_normal(self.shape).astype(self.tracker.dtype)
+
+
+class Refusal(Unsupported):
+    """All that is in the way of reading a graph, and how many nodes could be read."""
+
+    def __init__(self, faults: list[str], nodes_read: int = 0) -> None:
+        super().__init__("\n  ".join(["nnlite cannot read these parts of the graph:", *faults]))
+        self.nodes_read = nodes_read
 
 
 def read(path: PathLike) -> Sequential:
     try:
         model = _load(path)
-        readings = _read_any_layout(model)
-        net = readings[0].net
-        assert net is not None
-        for reading in readings:
-            _check(model, net, reading)
-        return net
+        with np.errstate(all="ignore"):  # the evaluator's sigmoid overflows, harmlessly
+            reading = _read_any_layout(model)
+            _check_against_reference(model, reading)
+            if not reading.tracker.fixed_time:
+                _check_other_lengths(model, reading)
+        return reading.net
     except Unsupported as error:
         raise NnliteError(f"{path}: {error}") from None
 
@@ -64,80 +76,84 @@ def _load(path: PathLike) -> onnx.ModelProto:
         raise Unsupported(f"{error.strerror}; give the path of an ONNX file") from None
     except (DecodeError, onnx.checker.ValidationError, *SIGNS_OF_NONSENSE) as error:
         raise Unsupported(
-            f"this is not an ONNX model, or it is damaged ({str(error).splitlines()[0]}). Export "
+            f"this is not an ONNX model, or it is damaged ({shorten(str(error), 300)}). Export "
             "it again, and keep any file of its weights in the same folder"
         ) from None
 
 
-def _the_input(graph: onnx.GraphProto) -> onnx.ValueInfoProto:
-    weights = {tensor.name for tensor in graph.initializer}
-    inputs = [value for value in graph.input if value.name not in weights]
-    if len(inputs) != 1:
-        raise Unsupported(
-            f"the graph has the inputs {[value.name for value in inputs]}, and nnlite reads graphs "
-            "with one. Export it without lengths or states; nnlite's streams keep the state"
+def _inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return [value for value in model.graph.input if value.name not in weights]
+
+
+def _opset(model: onnx.ModelProto) -> int:
+    versions = [entry.version for entry in model.opset_import if entry.domain in STANDARD_DOMAINS]
+    return max(versions, default=1)
+
+
+def _refusal_of_input(model: onnx.ModelProto, fault: str) -> Refusal:
+    """The input's fault, and those of the nodes that show without following any value."""
+    unknown = {value.name: Lost(is_signal=True) for value in _inputs(model)}
+    walk = Walk(Tracker(FLOAT32, fixed_time=False), _opset(model), dict(unknown))
+    walk.run(model.graph)
+    return Refusal([f"input {', '.join(map(repr, unknown))}: {fault}", *walk.faults])
+
+
+def _read_any_layout(model: onnx.ModelProto) -> Reading:
+    """The reading in the first layout in which the graph makes sense."""
+    if len(_inputs(model)) != 1:
+        raise _refusal_of_input(
+            model,
+            "a chain has one input. Export it without lengths or states; a stream keeps those",
         )
-    return inputs[0]
-
-
-def _read_any_layout(model: onnx.ModelProto) -> list[Reading]:
-    """A reading for each trial, in the first layout in which the graph makes sense."""
-    tensor = _the_input(model.graph).type.tensor_type
+    tensor = _inputs(model)[0].type.tensor_type
+    if tensor.elem_type not in FLOATS:
+        raise _refusal_of_input(model, "it is not float32 or float64")
     sizes = [max(0, dim.dim_value) for dim in tensor.shape.dim]  # 0 for one that may vary
     failures = []
     for layout in LAYOUTS:
         size_of = dict(zip(layout, sizes, strict=False))
         if len(layout) != len(sizes) or size_of.get("f") == 0 or size_of.get("1", 1) != 1:
             continue
-        readings = []
-        for trial in TRIALS:
-            readings.append(_read_trial(model, layout, size_of, *trial))
-            if readings[-1].walk.faults:
-                failures.append(readings[-1].walk)
-                break
-        else:
-            return readings
+        time = size_of.get("t", 1) or _frames_for(model.graph, STEPS)
+        shape = (size_of.get("b", 1) or BATCH, time, size_of.get("f", 1))
+        try:
+            return _read_as(model, layout, shape, fixed_time=size_of.get("t") != 0)
+        except Refusal as refusal:
+            failures.append(refusal)
     if not failures:
-        raise Unsupported(
-            f"the input has the shape {[size or 'any' for size in sizes]}; nnlite reads (batch, "
-            "time, features) in any order, or (batch, features), with a fixed number of features"
+        raise _refusal_of_input(
+            model,
+            f"its shape is {[size or 'any' for size in sizes]}; nnlite reads (batch, time, "
+            "features) in any order, or (batch, features), with a fixed number of features",
         )
-    furthest = max(failures, key=lambda walk: walk.nodes_read)
-    raise Unsupported("\n  ".join(["nnlite cannot read these nodes:", *furthest.faults]))
+    raise max(failures, key=lambda refusal: refusal.nodes_read)
 
 
-def _read_trial(
-    model: onnx.ModelProto, layout: str, size_of: dict[str, int], batch: int, steps: int
+def _read_as(
+    model: onnx.ModelProto, layout: str, shape: tuple[int, int, int], fixed_time: bool
 ) -> Reading:
-    """`size_of` has the size of each axis of the layout; `batch` and `steps` fill in the zeros."""
-    graph_input = _the_input(model.graph)
-    time = size_of.get("t", 1) or _frames_for(model.graph, steps)
-    shape = (size_of.get("b", 1) or batch, time, size_of.get("f", 1))
+    (graph_input,) = _inputs(model)
     if np.prod(shape, dtype=float) > MAX_VALUES:
         raise Unsupported(f"an input of {shape} is too large to try; export with a batch of 1")
     number_type = graph_input.type.tensor_type.elem_type
-    dtype = np.dtype("float64" if number_type == onnx.TensorProto.DOUBLE else "float32")
-    tracker = Tracker(dtype, fixed_time=size_of.get("t") != 0)
+    dtype = FLOAT64 if number_type == onnx.TensorProto.DOUBLE else FLOAT32
+    tracker = Tracker(dtype, fixed_time)
     places = tracker.new((), shape, is_sequence="t" in layout).places()
-    opset = max(
-        (entry.version for entry in model.opset_import if entry.domain in STANDARD_DOMAINS),
-        default=1,
-    )
-    walk = Walk(tracker, opset, {graph_input.name: Signal(_in_layout(places, layout))})
-    if number_type not in FLOATS:
-        walk.faults.append(f"input {graph_input.name!r}: it is not float32 or float64")
-    with np.errstate(all="ignore"):  # weights that are not finite are refused as they are loaded
-        walk.run(model.graph)
+    walk = Walk(tracker, _opset(model), {graph_input.name: Signal(_in_layout(places, layout))})
+    walk.run(model.graph)
     if not walk.faults:
         first, *others = model.graph.output
         for output in others:
             if not _is_state(tracker, walk.values[output.name]):
                 walk.faults.append(f"output {output.name!r}: a chain has only one output")
         try:
-            return Reading(walk, layout, shape, *_network(tracker, walk.values[first.name]))
+            net, order = _network(tracker, walk.values[first.name])
         except (Unsupported, NnliteError) as error:
             walk.faults.append(f"output {first.name!r}: {error}")
-    return Reading(walk, layout, shape)
+    if walk.faults:
+        raise Refusal(walk.faults, walk.nodes_read)
+    return Reading(net, layout, shape, order, tracker)
 
 
 def _frames_for(graph: onnx.GraphProto, steps: int) -> int:
@@ -192,22 +208,35 @@ def _network(tracker: Tracker, output: Any) -> tuple[Sequential, Array]:
     return Sequential(*layers), np.moveaxis(indices, -1, axis)
 
 
-def _check(model: onnx.ModelProto, net: Sequential, reading: Reading) -> None:
+def _check_against_reference(model: onnx.ModelProto, reading: Reading) -> None:
     """Compare the network with onnx's own evaluator, on random input."""
-    x = np.random.default_rng(0).standard_normal(reading.shape).astype(reading.walk.tracker.dtype)
-    feeds = {_the_input(model.graph).name: _in_layout(x, reading.layout)}
+    x = reading.sample()
     try:
-        with np.errstate(all="ignore"):  # its sigmoid overflows on the way to the right answer
-            expected = np.ravel(ReferenceEvaluator(model).run(None, feeds)[0])
-        found = net(x if "t" in reading.layout else x[:, 0]).take(reading.output).ravel()
-        error = np.abs(found - expected).max()
+        expected = run_model(model, {_inputs(model)[0].name: _in_layout(x, reading.layout)})
     except SIGNS_OF_NONSENSE as cause:
+        raise Unsupported(f"onnx's reference evaluator cannot run it ({cause})") from None
+    y = reading.net(x if "t" in reading.layout else x[:, 0])
+    if not _agree(y.take(reading.output).ravel(), expected.ravel()):
         raise Unsupported(
-            f"the result cannot be checked against onnx's reference evaluator ({cause})"
-        ) from None
-    if not error <= TOLERANCE * np.abs(expected).max():
-        raise Unsupported(
-            f"the layers that nnlite read differ from onnx's reference evaluator by {error:.2g} on "
-            f"sequences of {reading.shape[1]} steps. If the graph depends on their length, export "
-            "it with a fixed one"
+            "the layers that nnlite read differ from onnx's reference evaluator, so the graph "
+            "does something that nnlite does not see. Load its weights with load_state_dict"
         )
+
+
+def _check_other_lengths(model: onnx.ModelProto, reading: Reading) -> None:
+    """A graph for sequences of any length must give the same network for each."""
+    batch, time, features = reading.shape
+    for length in np.random.default_rng(0).integers(time + 1, 3 * time, FURTHER_TRIALS):
+        other = _read_as(model, reading.layout, (batch, int(length), features), fixed_time=False)
+        x = other.sample()
+        if not _agree(reading.net(x), other.net(x)):
+            raise Unsupported(
+                "its padding or its weights change with the sequence's length; export it with a "
+                "fixed length"
+            )
+
+
+def _agree(found: Array, expected: Array) -> bool:
+    if found.shape != expected.shape:
+        return False
+    return bool(np.abs(found - expected).max() <= TOLERANCE * np.abs(expected).max())

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx.reference import ReferenceEvaluator
 
 from ..arrays import Array
 from . import over_time, per_step
+from .evaluator import run_node
+from .loops import GruLoop
 from .node import Node, Signal
 from .places import PADDING, Tracker, Unsupported
 
@@ -39,6 +41,7 @@ COMPUTING: dict[str, Callable[[Tracker, Node], list[Array]]] = {
     "LeakyRelu": per_step.leaky_relu,
     "PRelu": per_step.leaky_relu,
     "Clip": per_step.clip,
+    "HardSigmoid": per_step.hard_sigmoid,
     "Softmax": per_step.softmax,
 }
 #: Nodes that only move values, and so work on places as they do on numbers.
@@ -63,6 +66,8 @@ KNOWN = COMPUTING.keys() | REARRANGING | UNCHANGING | MEASURING
 STANDARD_DOMAINS = ("", "ai.onnx")
 FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 TO_THE_END = 10**9  # exporters write a bound at least this large for a slice without one
+NOT_ZEROS = "it pads with something other than zeros"
+TRAINING = "it is in training mode; call eval() before exporting"
 
 # What onnx's evaluator, NumPy and the layers raise on a node whose inputs make no sense.
 SIGNS_OF_NONSENSE = (
@@ -99,8 +104,9 @@ class Walk:
             inputs = [self.values[name] if name else None for name in proto.input]
             node = Node(proto, inputs, self.opset)
             outputs = self._outputs(node)
-            for i, name in enumerate(proto.output):
-                self.values[name] = outputs[min(i, len(outputs) - 1)]
+            missing = Lost(_has_signal(node))  # such as the indices of a maximum
+            self.values |= dict.fromkeys(proto.output, missing)
+            self.values |= dict(zip(proto.output, outputs, strict=False))
 
     def _outputs(self, node: Node) -> list[Any]:
         try:
@@ -113,24 +119,28 @@ class Walk:
         except Unsupported as error:
             reason = str(error)
         except SIGNS_OF_NONSENSE as error:
-            reason = f"it does not fit its inputs ({str(error).splitlines()[0][:200]})"
+            reason = f"it does not fit its inputs ({shorten(str(error), 200)})"
+            if not self.tracker.fixed_time:
+                reason += "; if the graph suits only one length, export it with that one fixed"
         name = node.proto.name or node.proto.output[0]
         self.faults.append(f"{node.operator} {name!r}: {reason}")
-        return [Lost(_has_signal(node))]
+        return []
 
     def _read(self, node: Node) -> list[Any]:
         if node.operator == "If":
             return self._branch(node)
+        if node.operator == "Loop":
+            return self._loop(node)
         if not _has_signal(node):
-            return self._evaluate(node, node.inputs)
+            return run_node(node, node.inputs)
         if node.operator in COMPUTING:
             return [Signal(places) for places in COMPUTING[node.operator](self.tracker, node)]
         if node.operator in MEASURING:
-            return self._evaluate(node, [node.signal()])
+            return run_node(node, [node.signal()])
         if node.operator in REARRANGING:
-            return [Signal(places) for places in self._evaluate(node, self._as_places(node))]
+            return [Signal(places) for places in run_node(node, self._as_places(node))]
         if node.operator == "Dropout" and node.constant(2, False):
-            raise Unsupported("it is in training mode; call eval() before exporting")
+            raise Unsupported(TRAINING)
         return [Signal(node.signal())]
 
     def _branch(self, node: Node) -> list[Any]:
@@ -141,31 +151,45 @@ class Walk:
         self.run(branch)
         return [self.values[output.name] for output in branch.output]
 
+    def _loop(self, node: Node) -> list[Any]:
+        """A Loop gives the last value of each variable, then the outputs of every step."""
+        body = node.attributes["body"]
+        loop = GruLoop(body)
+        x = self.values[loop.sequence]
+        if isinstance(x, Lost):
+            return [x]
+        names = [variable.name for variable in body.input]
+        variables = dict(zip(names[2:], node.inputs[2:], strict=True))
+        changing = dict.fromkeys([*names[:2], loop.sequence, loop.state], Lost(False))
+        inside = Walk(self.tracker, self.opset, self.values | variables | changing)
+        inside.run(body)
+        gru = loop.as_node(x, variables[loop.state], inside.values, self.opset)
+        y, h, _ = over_time.recurrent(self.tracker, gru)
+        last = [Signal(h[0]) if name == loop.state else Lost(False) for name in variables]
+        return [*last, Signal(y[:, 0])]
+
     def _as_places(self, node: Node) -> list[Any]:
         """A rearranging node's inputs, with places for its values."""
         if node.operator == "Concat":
             return [_places_or_padding(value) for value in node.inputs]
         inputs = [node.signal(), *node.inputs[1:]]
         if node.operator == "Pad":
-            if node.attributes.get("mode", "constant") != "constant" or node.setting("value", 2, 0):
-                raise Unsupported("it pads with something other than zeros")
+            if node.setting("value", 2, 0):
+                raise Unsupported(NOT_ZEROS)
             if node.constant(2) is not None:
                 inputs[2] = np.array(PADDING)
         if node.operator == "Slice" and not self.tracker.fixed_time:
             _check_bounds(node)
         return inputs
 
-    def _evaluate(self, node: Node, inputs: list[Any]) -> list[Array]:
-        evaluator = ReferenceEvaluator(node.proto, opsets={node.proto.domain: self.opset})
-        feeds = dict(zip(node.proto.input, inputs, strict=True))
-        return [np.asarray(output) for output in evaluator.run(None, feeds)]
+
+def _is_signal(value: Any) -> bool:
+    return isinstance(value, Signal) or (isinstance(value, Lost) and value.is_signal)
 
 
 def _has_signal(node: Node) -> bool:
-    return any(
-        isinstance(value, Signal) or (isinstance(value, Lost) and value.is_signal)
-        for value in node.inputs
-    )
+    # A loop's body reads the sequence, which is not among its inputs.
+    return node.operator == "Loop" or any(map(_is_signal, node.inputs))
 
 
 def _check_attributes(node: Node) -> None:
@@ -173,18 +197,29 @@ def _check_attributes(node: Node) -> None:
     settings = node.attributes
     if node.proto.domain not in STANDARD_DOMAINS:
         raise Unsupported(f"it belongs to {node.proto.domain!r}, not to standard ONNX")
-    if "body" in settings:
+    if node.operator == "Loop":
+        GruLoop(settings["body"])
+    elif "body" in settings:
         raise Unsupported("nnlite reads no loops")
     if "sparse_value" in settings:
         raise Unsupported("nnlite reads no sparse tensors")
-    if not _has_signal(node) or node.operator == "If":
+    if not _has_signal(node) or node.operator in ("If", "Loop"):
         return
+    if node.operator == "LogSoftmax":
+        raise Unsupported("nnlite has no such layer; export the logits, or their Softmax")
     if node.operator not in KNOWN:
         raise Unsupported("nnlite has no such layer")
+    signals = [value for value in node.inputs if _is_signal(value)]
+    if len(signals) > 1 and node.operator != "Concat":
+        raise Unsupported("it joins two branches, and nnlite reads only a chain")
+    if node.operator == "Pad" and settings.get("mode", "constant") != "constant":
+        raise Unsupported(NOT_ZEROS)
+    if np.count_nonzero(np.greater(settings.get("kernel_shape", []), 1)) > 1:
+        raise Unsupported(over_time.TWO_AXES)
     if node.operator in ("LSTM", "GRU"):
         over_time.check_recurrent(node)
     if settings.get("training_mode"):
-        raise Unsupported("it is in training mode; call eval() before exporting")
+        raise Unsupported(TRAINING)
     if node.operator == "Cast" and settings["to"] not in FLOATS:
         raise Unsupported("it rounds to another type than float32 or float64")
 

@@ -54,7 +54,8 @@ class Writer:
         """Raise unless the layer's input has this many axes, and this many features."""
         if rank not in (None, self.rank):
             raise NnliteError(
-                f"to_onnx: {layer!r} needs an input of {rank} axes, and gets {self.rank}"
+                f"to_onnx: {layer!r} needs an input of {rank} axes, and gets {self.rank}; "
+                "check the layers before it, and `input_shape=`"
             )
         if width is not None and self.width not in (None, width):
             raise NnliteError(f"to_onnx: {layer!r} needs {width} features, and gets {self.width}")
@@ -107,6 +108,8 @@ def frequency_conv(writer: Writer, layer: FrequencyConv, x: str) -> str:
 def max_pool(writer: Writer, layer: MaxPool1d, x: str) -> str:
     writer.expect(layer, rank=3)
     x = writer.node("Transpose", x, perm=[0, 2, 1])
+    if layer.window.left or layer.window.right:
+        x = writer.node("Pad", x, [0, 0, layer.window.left, 0, 0, layer.window.right])
     y = writer.node("MaxPool", x, kernel_shape=[layer.kernel_size], strides=[layer.stride])
     return writer.node("Transpose", y, perm=[0, 2, 1])
 

@@ -27,18 +27,21 @@ def mean_and_max(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
     return np.concatenate([x.mean(axis=0), x.max(axis=0)]), backward
 
 
-def max_pool(x: Array, w: Sequence[Array], size: int, stride: int) -> tuple[Array, Backward]:
-    """y[t] = the maximum over k below `size` of x[t stride + k], for x (T, C)."""
+def max_pool(
+    x: Array, w: Sequence[Array], size: int, stride: int, padding: tuple[int, int]
+) -> tuple[Array, Backward]:
+    """y[t] = the maximum over k below `size` of padded[t stride + k], for x (T, C)."""
     T, C = x.shape
-    starts = range(0, T - size + 1, stride)
+    padded, before = np.pad(x, (padding, (0, 0))), padding[0]
+    starts = range(0, len(padded) - size + 1, stride)
     y = np.zeros((len(starts), C))
     for t, start in enumerate(starts):
-        y[t] = x[start : start + size].max(axis=0)
+        y[t] = padded[start : start + size].max(axis=0)
 
     def backward(dy: Array) -> tuple[Array, list[Array]]:
-        dx = np.zeros_like(x)
+        dpadded = np.zeros_like(padded)
         for t, start in enumerate(starts):
-            dx[start + x[start : start + size].argmax(axis=0), np.arange(C)] += dy[t]
-        return dx, []
+            dpadded[start + padded[start : start + size].argmax(axis=0), np.arange(C)] += dy[t]
+        return dpadded[before : before + T], []
 
     return y, backward

@@ -128,8 +128,10 @@ def time_pool(rng: Generator, dtype: str) -> Case:
 
 def max_pool(rng: Generator, dtype: str) -> Case:
     size, stride = sizes(rng, 4, 4)
-    equations = partial(pooling.max_pool, size=size, stride=stride)
-    return _ragged(nnlite.MaxPool1d(size, stride), equations, rng, *sizes(rng, 5, 21, 9))
+    padding = (int(rng.integers(size)), int(rng.integers(size)))
+    layer = nnlite.MaxPool1d(size, stride, zero_padding=padding)
+    equations = partial(pooling.max_pool, size=size, stride=stride, padding=padding)
+    return _ragged(layer, equations, rng, *sizes(rng, 5, 21, 9))
 
 
 def standardize(rng: Generator, dtype: str) -> Case:

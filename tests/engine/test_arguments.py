@@ -51,6 +51,7 @@ CALLS = [
     (nn.squared_error, LOGITS, LOGITS),
     (net().forward, X),
     (net().save, "net.npz"),
+    (nn.to_onnx, net(), "net.onnx"),
     (net().load_state_dict, net().state_dict()),
     (nn.LSTM(3, 2).run, X),
     (nn.GRU(3, 2).run, X),

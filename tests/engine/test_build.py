@@ -90,18 +90,29 @@ ARGUMENTS = st.one_of(
     strange_arrays(["float32"]),
     st.sampled_from([None, -1, 0, 1, 2, 4, 2**40, 0.5, np.nan, "relu", "energy", (2, 3)]),
 )
+LAYERS = [
+    nn.LSTM(2, 3),
+    nn.GRU(1, 2, 2, True),
+    nn.Linear(2, 3),
+    nn.RGCN(2, 3, 2),
+    nn.FrequencyConv(2, 3, 2),
+    nn.FrequencyPool(),
+    nn.Softmax(),
+    nn.ReLU(),
+    nn.Standardize(2),
+    nn.LastStep(),
+    nn.Flatten(),
+    nn.Dropout(),
+    nn.Conv1d(2, 3, 2, 2, 1),
+    nn.TimePool(),
+    nn.MaxPool1d(2, zero_padding=(1, 1)),
+]
 PUBLIC = [
     *(getattr(dsp, name) for name in dsp.__all__ if name.islower()),
     *nn.losses.LOSSES.values(),
-    *(
-        method
-        for layer in (nn.LSTM(2, 3), nn.GRU(1, 2, 2, True), nn.Linear(2, 3), nn.RGCN(2, 3, 2),
-                      nn.FrequencyConv(2, 3, 2), nn.FrequencyPool(), nn.Softmax(), nn.ReLU(),
-                      nn.Standardize(2), nn.LastStep(), nn.Flatten(), nn.Dropout(),
-                      nn.Conv1d(2, 3, 2, 2, 1), nn.TimePool(), nn.MaxPool1d(2))
-        for method in (layer, layer.forward)
-    ),
-]  # fmt: skip
+    *LAYERS,
+    *(layer.forward for layer in LAYERS),
+]
 
 
 @pytest.mark.filterwarnings("ignore")

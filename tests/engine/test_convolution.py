@@ -38,7 +38,8 @@ def test_outputs_and_gradients_are_pytorchs(name, isa, peers):
 @settings(max_examples=4 * settings().max_examples)
 @given(st.tuples(st.integers(1, 4), st.integers(1, 5), PADDINGS, st.integers(1, 3)), CHUNKS)
 def test_conv1d_streams_with_the_same_bits(isa, options, chunks):
-    net = nn.Sequential(nn.Conv1d(3, 19, *options), nn.Conv1d(19, 4, 2, 1, 1), nn.GRU(4, 5))
+    pool = nn.MaxPool1d(3, 2, zero_padding=(1, 2))
+    net = nn.Sequential(nn.Conv1d(3, 19, *options), nn.Conv1d(19, 4, 2, 1, 1), pool, nn.GRU(4, 5))
     x = noise(60, 3)
     assert_array_equal(streamed(net, x, chunks), net(x[None])[0])
 
@@ -115,7 +116,7 @@ def test_the_layers_save_and_load(tmp_path):
         nn.Flatten(2),
         nn.Conv1d(9, 4, 3, 2, (2, 1), bias=False),
         nn.Conv1d(4, 4, np.int64(2), padding=np.int64(1)),
-        nn.MaxPool1d(3, 2),
+        nn.MaxPool1d(3, 2, zero_padding=(0, 1)),
         nn.TimePool(),
     )
     net.save(tmp_path / "net.npz")

@@ -1,6 +1,7 @@
 """ONNX in and out. The stored graphs, and their outputs, come from PyTorch and Keras."""
 
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ def two_way():
 CHAINS = {
     "dense": lambda: [nn.Standardize(3).fit(noise(9, 3)), nn.Linear(3, 4, False), nn.Softmax()],
     "convolutions": lambda: [nn.Conv1d(3, 4, 3, 2, (3, 1), 2), nn.Tanh(), nn.MaxPool1d(3, 2)],
+    "padded pool": lambda: [nn.Linear(3, 3), nn.MaxPool1d(3, 2, zero_padding=(2, 1))],
     "causal": lambda: [nn.Conv1d(3, 4, 3, padding="causal", bias=False), nn.ReLU(), nn.TimePool()],
     "gru": lambda: [nn.Dropout(), nn.Sequential(nn.GRU(3, 4, 2), nn.LastStep()), nn.Sigmoid()],
     "both ends": lambda: [two_way(), nn.LastStep(), nn.Linear(8, 2)],
@@ -68,6 +70,12 @@ def test_an_export_takes_another_input_shape(tmp_path):
         nn.to_onnx(net, path, input_shape=("batch", 4))
 
 
+@pytest.mark.parametrize("shape", [3, (3,), ("batch", -1), ("batch", 2.5), ("batch", 3)])
+def test_an_export_names_a_wrong_input_shape(shape, tmp_path):
+    with pytest.raises(nn.NnliteError, match="input_shape"):
+        nn.to_onnx(nn.GRU(3, 2), tmp_path / "net.onnx", shape)
+
+
 def test_an_export_names_the_layers_that_it_cannot_write(tmp_path):
     class Leaky(nn.ReLU):
         pass
@@ -75,6 +83,28 @@ def test_an_export_names_the_layers_that_it_cannot_write(tmp_path):
     with pytest.raises(nn.NnliteError, match="Leaky, RGCN cannot be written"):
         nn.to_onnx(nn.Sequential(nn.RGCN(2, 2, 1), Leaky()), tmp_path / "net.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def stored_graphs():
+    for archive in sorted(DATA.glob("onnx_*.zip")):
+        with zipfile.ZipFile(archive) as files:
+            names = [name for name in sorted(files.namelist()) if name.endswith(".onnx")]
+        yield from (pytest.param(archive, name, id=name) for name in names)
+
+
+@pytest.mark.parametrize(("archive", "name"), list(stored_graphs()))
+def test_real_exporters_graphs_give_their_frameworks_answers(archive, name, tmp_path):
+    shutil.unpack_archive(archive, tmp_path)
+    path = tmp_path / name
+    if not path.with_suffix(".npz").exists():
+        with pytest.raises(nn.NnliteError, match=r"(?s)(Gelu|Erf) .*two branches|reset_after"):
+            nn.from_onnx(path)
+        return
+    net = nn.from_onnx(path)
+    with np.load(path.with_suffix(".npz")) as stored:
+        assert_allclose(net(stored["x"]).squeeze(), stored["y"].squeeze(), atol=1e-5)
+    if name.startswith("every_step"):
+        assert [layer.name for layer in net] == ["Conv1d", "ReLU", "GRU", "GRU", "Linear"]
 
 
 def chain(path, *steps, shape=("batch", "time", 3)):
@@ -123,6 +153,8 @@ READABLE = {
     ],
     "some features": [DENSE, RELU, ("Gather", [[2, 0]], {"axis": 2})],
     "clipped": [DENSE, ("Clip", [np.float32(-1), np.float32(0.5)], {})],
+    "at least": [DENSE, ("Clip", [np.float32(0.5)], {})],
+    "hard sigmoid": [DENSE, ("HardSigmoid", [], {"alpha": 0.4})],
     "backward": [TIME_FIRST, gru(direction="reverse"), ("Squeeze", [[1]], {}), TIME_FIRST],
     "batch first": [gru(layout=1), ("Squeeze", [[2]], {})],
 }
@@ -140,6 +172,7 @@ def test_rarer_nodes_are_read(name, tmp_path):
     ("steps", "message"),
     [
         ([DENSE, ("Add", ["x"], {})], "Add 'n1': it joins two branches"),
+        ([DENSE, ("Pad", [[0, 1, 0, 0, 0, 0], np.float32(1)], {})], "other than zeros"),
         ([DENSE, ("Softmax", [], {"axis": 1})], "Softmax 'n1'"),
         ([SWAP, conv(2), ("ReduceMean", [], {"axes": [0]})], "ReduceMean 'n2': .* mixes"),
         ([("Slice", [[0], [5000], [1]], {}), DENSE], "Slice 'n0': it cuts sequences"),
@@ -166,6 +199,22 @@ def test_every_unsupported_node_is_named(tmp_path):
     _, *lines = str(refusal.value).splitlines()
     assert [line.split(":")[0].strip() for line in lines] == ["Erf 'n0'", "Relu 'n2'", "GRU 'n3'"]
     assert "reset_after=True" in lines[-1]
+
+
+def test_nodes_are_named_when_the_input_is_wrong_too(tmp_path):
+    path = chain(tmp_path / "net.onnx", ("Erf", [], {}), shape=(2, 3, 4, 5))
+    with pytest.raises(nn.NnliteError, match=r"input 'x': its shape .*\n  Erf 'n0'"):
+        nn.from_onnx(path)
+
+
+def test_a_graph_that_changes_with_the_length_is_refused(tmp_path):
+    path = chain(tmp_path / "net.onnx", DENSE, ("Div", ["size"], {}))
+    model = onnx.load(path)
+    model.graph.node.insert(0, helper.make_node("Size", ["x"], ["count"]))
+    model.graph.node.insert(1, helper.make_node("CastLike", ["count", "c0_0"], ["size"]))
+    onnx.save(model, path)
+    with pytest.raises(nn.NnliteError, match="change with the sequence's length"):
+        nn.from_onnx(path)
 
 
 def test_a_wrong_reading_is_caught(tmp_path, monkeypatch):
