@@ -8,14 +8,23 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from nnlite import NnliteError
+from nnlite.arrays import Array
 from nnlite.files import PathLike
 
 from .. import progress
+from ..classes import class_numbers
 from ..files.signals import Reader
 from ..files.sources import Source
 from ..files.text import class_key
 from ..parallel import Item, Result, each_file
+from ..pipeline.clip import trimmed
+from ..pipeline.labelled import Piece, check_hours
+from ..pipeline.parts import FrontEnd
+from ..pipeline.windows import class_of
+from .model import check_whole_band, no_signal
 
 #: Folders that divide a data set, and are no classes.
 SPLIT = re.compile(r"(train|test)(ing)?|val(id|idation)?|dev|eval(uation)?")
@@ -54,6 +63,31 @@ def read_clips(
     paths = reader.find(root, labelled=True)
     labels = dict(zip(paths, _folder_labels(root, paths, known), strict=True))
     return [Clip(source, labels[path]) for path, source in readable(reader.open, paths, failures)]
+
+
+def clip_pieces(
+    clips: Sequence[Clip], classes: Sequence[str], front: FrontEnd, failures: list[NnliteError]
+) -> list[Piece]:
+    """The frames of each clip that has any. Each class must have such a clip."""
+    check_hours(sum(clip.source.seconds for clip in clips))
+
+    def read(number: int) -> Array:
+        source = clips[number].source
+        check_whole_band(source, front.rate)
+        frames = trimmed(front, np.concatenate([block for block, _ in front.blocks(source)]))
+        if not len(frames):
+            raise NnliteError(f"{source.path}: {no_signal(source, front)}")
+        return frames
+
+    labels = class_numbers([clip.label for clip in clips], classes)
+    pieces = [
+        Piece(frames, np.array([[0, len(frames), labels[number]]]), number)
+        for number, frames in readable(read, range(len(clips)), failures)
+    ]
+    empty = set(classes) - {classes[class_of(piece)] for piece in pieces}
+    if empty:
+        raise NnliteError(f"the class {min(empty)!r} has no clip that can be used; add some")
+    return pieces
 
 
 def readable(

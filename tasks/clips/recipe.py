@@ -34,6 +34,7 @@ WIDTH, POOLED = 64, 96  # features of each step: before the convolutions along t
 TEMPO = 0.25  # a crop is played up to e^TEMPO times faster or slower
 TRIM = 0.2  # and may lose this share of its frames at either end
 SMOOTHING = 0.1  # the share of each target that is spread over all the classes
+LR, DECAY = 0.005, 0.05  # Adam's learning rate and weight decay
 WARM_UP, COOL_DOWN = 0.05, 0.7  # shares of a run in which the learning rate rises, and falls
 
 
@@ -86,9 +87,9 @@ class Recipe:
             steps=EPOCH_STEPS,
             epochs=epochs,
             loss=smoothed_cross_entropy,
-            lr=0.005,
+            lr=LR,
             schedule=schedule,
-            weight_decay=0.05,
+            weight_decay=DECAY,
             clip=1.0,
             seed=seed,
             progress=progress.bars(),

@@ -9,23 +9,21 @@ from typing import Any
 import numpy as np
 
 from nnlite import History, NnliteError
-from nnlite.arrays import Array
 from nnlite.errors import check_int
 
 from .. import plots
-from ..classes import class_numbers, classes_in
+from ..classes import classes_in
 from ..files.sensors import SensorSource
 from ..files.signals import Reader
 from ..metrics import classification
 from ..model import keep_on_interrupt
-from ..pipeline.clip import trimmed
-from ..pipeline.labelled import Piece, check_hours
+from ..pipeline.labelled import Piece
 from ..pipeline.splits import Split, groups_of, split
 from ..pipeline.windows import class_of
 from ..progress import counted
 from ..report import Report, table
-from .data import Clip, Data, read_clips, readable
-from .model import Model, check_whole_band, no_signal
+from .data import Clip, Data, clip_pieces, read_clips
+from .model import Model
 from .recipe import Recipe, SensorRecipe, SoundRecipe
 
 MAX_CLASSES = 1000
@@ -64,7 +62,7 @@ def train(
     classes = _classes(clips)
     groups = groups_of([clip.source.path for clip in clips], group) if group else None
     recipe = _recipe(clips, rate)
-    pieces = _pieces(clips, classes, recipe, failures)
+    pieces = clip_pieces(clips, classes, recipe.front, failures)
     parts = split(
         pieces,
         [class_of(piece) for piece in pieces],
@@ -130,32 +128,6 @@ def _recipe(clips: Sequence[Clip], rate: float | None) -> Recipe:
     if logs and len(logs) < len(sources):
         raise NnliteError("the data hold both sound and sensor logs; train on one kind")
     return SensorRecipe(logs, rate) if logs else SoundRecipe(sources, rate)
-
-
-def _pieces(
-    clips: Sequence[Clip], classes: Sequence[str], recipe: Recipe, failures: list[NnliteError]
-) -> list[Piece]:
-    """The frames of each clip that has any. Each class must have such a clip."""
-    check_hours(sum(clip.source.seconds for clip in clips))
-    front = recipe.front
-
-    def read(number: int) -> Array:
-        source = clips[number].source
-        check_whole_band(source, front.rate)
-        frames = trimmed(front, np.concatenate([block for block, _ in front.blocks(source)]))
-        if not len(frames):
-            raise NnliteError(f"{source.path}: {no_signal(source, front)}")
-        return frames
-
-    labels = class_numbers([clip.label for clip in clips], classes)
-    pieces = [
-        Piece(frames, np.array([[0, len(frames), labels[number]]]), number)
-        for number, frames in readable(read, range(len(clips)), failures)
-    ]
-    empty = set(classes) - {classes[class_of(piece)] for piece in pieces}
-    if empty:
-        raise NnliteError(f"the class {min(empty)!r} has no clip that can be used; add some")
-    return pieces
 
 
 def _class_rows(pieces: Sequence[Piece], scores: dict[str, Any]) -> list[dict[str, Any]]:

@@ -37,6 +37,7 @@ DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b
 #: The units that a time column may have, in seconds.
 TIME_UNITS = (1.0, 1e-3, 1e-6, 1e-9)
 UNIX_TIMES = (1e9, 4e9)  # in seconds: from 2001 to 2096
+SERIAL_DATES = (36_526, 73_051)  # in days, as spreadsheets count them: from 2000 to 2100
 DAY = 86_400
 
 
@@ -90,11 +91,17 @@ def _time_unit(head: Table, name: str, rate: float | None) -> float:
         if UNIX_TIMES[0] < times[0] * unit < UNIX_TIMES[1]:
             return unit
     step = float(np.median(np.diff(times))) if len(times) > 1 else 0.0
-    if step < 1:
-        return 1.0
-    for unit in TIME_UNITS:
+    may_be_days = SERIAL_DATES[0] < times[0] < SERIAL_DATES[1] and step < 5e-4
+    for unit in (*TIME_UNITS, DAY) if may_be_days else TIME_UNITS:
         if rate and 0.1 < step * unit * rate < 10:
             return unit
+    if may_be_days:
+        raise NnliteError(
+            f"{head.path}: {name!r} may hold seconds, or a spreadsheet's dates as numbers; name "
+            f"the column '{name} (s)', or save it formatted as dates and times"
+        )
+    if step < 1:
+        return 1.0
     raise NnliteError(
         f"{head.path}: {name!r} rises by {step:g} a row, which may be seconds, milliseconds or a "
         f"count; name the column '{name} (s)' or '{name} (ms)', or remove it and give `rate=HZ`"

@@ -137,7 +137,7 @@ class SensorBands(FrontEnd):
             seen += len(samples)
             if last and self.hop <= seen < self.length:
                 held = held[np.arange(self.length) % seen]
-            in_gap = np.isnan(held[:, :1])
+            in_gap = np.isnan(held.sum(axis=1, keepdims=True))
             rows = dsp.sensor_features(np.where(in_gap, 0, held), self.length, self.hop)
             gaps_before = np.append(0, np.cumsum(in_gap))
             starts = np.arange(len(rows)) * self.hop

@@ -157,6 +157,7 @@ def test_empty_cells_keep_their_time(tmp_path, capsys):
         ("1,2\n3,4\n", "no header"),
         ("time,x\n", "no rows"),
         ("time,x\n0,1\n20,2\n40,3\n", "seconds, milliseconds"),
+        ("time,x\n45429.35416,1\n45429.35417,2\n", "a spreadsheet's dates"),
         ("time,x\n0.1,1\n0.2,2\n0.15,3\n", "line 4: the time is missing or goes back"),
         ("time,x\n0.1,1\n0.2,ERR\n0.3,3\n", "line 3: 'ERR' under 'x'"),
         ("time,x\n0.1,1\n0.2,2\n0.3,3,4\n0.4,5\n", "line 4: it has 3 cells"),
