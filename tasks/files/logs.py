@@ -158,9 +158,11 @@ class _Timestamps:
 
     def seconds(self, times: list[str], dates: list[str] | None) -> Array:
         """The times (rows,) from some origin. Their `dates` may have a column of their own."""
-        times = [time.strip().replace(",", ".") for time in times]
-        if dates is None and ISO_DATE.match(times[0]):
-            return _iso_seconds(times)
+        if dates is None and ISO_DATE.search(times[0]):
+            with suppress(ValueError):
+                return _iso_seconds(times)
+            return _iso_seconds(_tidied(times))
+        times = _tidied(times)
         dates = dates or [time.rpartition(" ")[0] for time in times]
         clocks = [time.rpartition(" ")[2] for time in times]
         clock = _iso_seconds([f"1970-01-01T{'0' + c if c[1:2] == ':' else c}" for c in clocks])
@@ -185,6 +187,10 @@ class _Timestamps:
         if not steps:
             raise ValueError(f"{date!r} is not a date")
         return min(steps, key=abs)
+
+
+def _tidied(times: list[str]) -> list[str]:
+    return [time.strip().replace(",", ".") for time in times]
 
 
 def _iso_seconds(texts: list[str]) -> Array:

@@ -24,6 +24,11 @@ def longest_step(rate: float) -> float:
     return max(GAP_STEPS / rate, GAP_SECONDS)
 
 
+def is_incomplete(rows: Array) -> Array:
+    """Which of the rows (rows, channels) have a NaN: (rows,)."""
+    return np.isnan(rows @ np.ones(rows.shape[1], rows.dtype))  # far quicker than `any`
+
+
 class Regridder:
     """Resamples one log of about `rate` rows a second to exactly `target` Hz, in any chunking.
 
@@ -41,9 +46,11 @@ class Regridder:
     def push(self, times: Array, values: Array) -> Iterator[Array]:
         """Rows (rows, channels) at rising `times` (rows,), in seconds from the log's start, to
         blocks (samples, channels)."""
-        complete = ~np.isnan(values.sum(axis=1))
-        times = np.concatenate([self._times, times[complete]])
-        values = np.concatenate([self._values, values[complete]])
+        missing = is_incomplete(values)
+        if missing.any():
+            times, values = times[~missing], values[~missing]
+        times = np.concatenate([self._times, times])
+        values = np.concatenate([self._values, values])
         if not len(times):
             return
         self._check_gaps(times)
@@ -79,15 +86,15 @@ class Regridder:
         slack = ON_TIME / self._grid
         before = (np.searchsorted(times, moments + slack, "right") - 1).clip(0)
         samples, late = values.take(before, axis=0), moments - times[before]
-        between = np.flatnonzero(np.abs(late) > slack)
-        if len(between):
-            before, late = before[between], late[between]
-            after = np.minimum(before + 1, len(times) - 1)
-            step = times[after] - times[before]
-            share = (late / np.maximum(step, slack)).clip(0, 1).astype(np.float32)
-            share[np.where(late < 0, -late, step) > self._longest] = np.nan
-            samples[between] += share[:, None] * (values[after] - values[before])
-        return samples
+        on_time = np.abs(late) <= slack
+        if on_time.all():
+            return samples
+        after = np.minimum(before + 1, len(times) - 1)
+        step = times[after] - times[before]
+        share = (late / np.maximum(step, slack)).clip(0, 1).astype(np.float32)
+        share[np.where(late < 0, -late, step) > self._longest] = np.nan
+        share[on_time] = 0
+        return samples + share[:, None] * (values.take(after, axis=0) - samples)
 
     def _filtered(self, samples: Array, last: bool = False) -> Array:
         return self._filter.push(samples, last) if self._filter else samples

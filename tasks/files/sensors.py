@@ -24,7 +24,7 @@ from .finding import Inputs, as_paths, find_files, walk
 from .label_formats import is_label_file
 from .logs import find_columns, read_rows
 from .outputs import is_own_records
-from .regrid import BLOCK_ROWS, Regridder, longest_step
+from .regrid import BLOCK_ROWS, Regridder, is_incomplete, longest_step
 from .table_stream import TableStream
 from .tables import SHEETS
 from .text import key
@@ -94,7 +94,7 @@ class SensorSource:
             if times is None:
                 times = np.arange(count, count + len(values)) / self.rate
             count += len(values)
-            incomplete += int(np.isnan(values @ np.ones(len(chosen), np.float32)).sum())
+            incomplete += int(is_incomplete(values).sum())
             end = times[-1] + 1 / self.rate
             yield times, values
         if incomplete == count > 0:

@@ -14,7 +14,7 @@ from nnlite.arrays import Array
 from nnlite.dsp.sensors import MAX_CHANNELS
 from nnlite.errors import check_int, check_real
 
-from ..files.regrid import Regridder
+from ..files.regrid import Regridder, is_incomplete
 from ..files.sensors import (
     SensorSignal,
     SensorSource,
@@ -137,7 +137,7 @@ class SensorBands(FrontEnd):
             seen += len(samples)
             if last and self.hop <= seen < self.length:
                 held = held[np.arange(self.length) % seen]
-            in_gap = np.isnan(held.sum(axis=1, keepdims=True))
+            in_gap = is_incomplete(held)[:, None]
             rows = dsp.sensor_features(np.where(in_gap, 0, held), self.length, self.hop)
             gaps_before = np.append(0, np.cumsum(in_gap))
             starts = np.arange(len(rows)) * self.hop
