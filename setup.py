@@ -61,7 +61,8 @@ def integer_variant(isa: str) -> Extension:
 
 
 extensions = [
-    Extension("nnlite.kernels._cpu", ["nnlite/kernels/_cpu.pyx"], extra_compile_args=FLAGS)
+    Extension("nnlite.kernels._cpu", ["nnlite/kernels/_cpu.pyx"], extra_compile_args=FLAGS),
+    Extension("nnlite.kernels._rows", ["nnlite/kernels/_rows.pyx"], extra_compile_args=FLAGS),
 ]
 extensions += [
     variant(package, source, isa, precision)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from nnlite import NnliteError
 from nnlite.arrays import Array
+from nnlite.kernels import _rows
 
 from .cells import Line, delimited_lines
 from .layout import HEAD_ROWS, SUMMARY
@@ -19,6 +19,7 @@ from .text import text_lines
 
 HEAD_LINES, BLOCK_LINES = 200, 10_000
 LARGEST = 1e30  # a value that still fits a 32-bit float
+LONGEST_TEXT, ASCII = 40, 128  # the quick way takes texts of so many letters, with lower codes
 #: Some rows: each column by its name, and the rows' line numbers.
 Block = tuple[dict[str, Array], Sequence[int]]
 
@@ -53,28 +54,24 @@ class TableStream:
     def _plain(
         self, lines: list[str], numeric: Sequence[str], texts: Sequence[str]
     ) -> dict[str, Array] | None:
-        """The columns through NumPy's parser; None unless every row is full and plainly written."""
+        """The columns, quickly; None unless every row is full and plainly written."""
         head = self.head
-        if not lines[0].strip() or SUMMARY.match(lines[-1]):
+        if SUMMARY.match(lines[-1]) or head.decimal == head.delimiter:
             return None
-        if head.decimal == ",":
-            text = "".join(lines)
-            if "." in text or head.delimiter == ",":
-                return None
-            lines = text.replace(",", ".").splitlines()
-        kinds = dict.fromkeys(numeric, "f8") | dict.fromkeys(texts, "U40")
-        fields = [(str(i), kinds.get(name, "U1")) for i, name in enumerate(head.columns)]
-        if lines[0].rstrip().endswith(head.delimiter) and head.columns[-1]:
-            fields.append(("spare", "U1"))  # many loggers end each row with a delimiter
-        with suppress(ValueError):
-            rows = np.loadtxt(lines, fields, None, head.delimiter, quotechar='"', ndmin=1)
-            columns = {name: rows[str(head.index(name))] for name in kinds}
-            values = np.array([columns[name] for name in numeric])
-            # Where nothing shows the decimal mark, 1.234 may be over a thousand.
-            certain = head.decimal or head.delimiter == "," or (values == values.round()).all()
-            if certain and np.abs(values).max() < LARGEST:
-                return columns
-        return None
+        places = np.full((len(head.columns), 2), -1, np.intc)
+        for kind, names in enumerate((numeric, texts)):
+            places[[head.index(name) for name in names], kind] = range(len(names))
+        values = np.empty((len(numeric), len(lines)))
+        letters = np.zeros((len(texts), len(lines), LONGEST_TEXT), np.uint8)
+        text, marks = "".join([*lines, "\n"]).encode(), (head.delimiter, head.decimal or ".")
+        if _rows.parse(text, *map(ord, marks), places, values, letters) < len(lines):
+            return None
+        # Where nothing shows the decimal mark, 1.234 may be over a thousand.
+        certain = head.decimal or head.delimiter == "," or (values == values.round()).all()
+        if not (certain and np.abs(values).max() < LARGEST and letters.max(initial=0) < ASCII):
+            return None
+        cells = letters.astype(np.uint32).view(f"U{LONGEST_TEXT}")[..., 0]
+        return dict(zip([*numeric, *texts], [*values, *cells], strict=True))
 
     def _split(self, lines: list[str], first: int) -> list[Line]:
         """Lines as rows of cells. The top of the file goes before them, to show the delimiter."""

@@ -1,7 +1,11 @@
 """Sensor logs: however a table is written, it gives the same samples at the right times."""
 
+import csv
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from nnlite import NnliteError
 from nnlite.tasks.files import table_stream
@@ -186,3 +190,21 @@ def test_logs_are_told_from_their_labels(tmp_path):
     assert find_logs(tmp_path) == logs
     write_wav(tmp_path / "sound.wav", np.zeros(100), 8000)
     assert not holds_sensor_logs(tmp_path)
+
+
+CELLS = st.floats(-1e20, 1e20).map(repr) | st.text('0123456789.eE+- ,"x', max_size=5)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(CELLS, min_size=2, max_size=4), min_size=1, max_size=2))
+def test_the_quick_parser_gives_the_slow_ones_cells_or_gives_up(tmp_path, rows):
+    (tmp_path / "a.csv").write_text("x,note,y\n1.5,a,2\n")
+    table, lines = table_stream.TableStream(tmp_path / "a.csv"), [",".join(r) + "\n" for r in rows]
+    columns = table._plain(lines, ["x", "y"], ["note"])
+    if columns:
+        cells = list(csv.reader(lines))
+        assert columns["note"].tolist() == [row[1] for row in cells]
+        for name, place in (("x", 0), ("y", 2)):
+            expected = [float(row[place]) for row in cells]
+            np.testing.assert_allclose(columns[name], expected, 1e-14, 1e-300)
+    assert table._plain(['-1.5e2,"a, b", .25,\n'], ["x", "y"], [])["y"] == 0.25
