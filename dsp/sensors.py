@@ -31,6 +31,12 @@ def sensor_band_edges(length: int) -> Array:
     return np.array([*starts, length // 2 + 1])
 
 
+def sensor_band_filters(length: int) -> Array:
+    """The weights (bands, bins) that turn |DFT|^2 of `length` samples into the bands' powers."""
+    edges, bins = sensor_band_edges(length)[:, None], np.arange(length // 2 + 1)
+    return np.where((edges[:-1] <= bins) & (bins < edges[1:]), 1 / length**2, 0)
+
+
 def sensor_features(samples: ArrayLike, length: int, hop: int, floor: float = FLOOR) -> Array:
     """Samples (samples, channels) to a row (frames, columns) for each whole frame.
 
@@ -48,8 +54,7 @@ def sensor_features(samples: ArrayLike, length: int, hop: int, floor: float = FL
             f"{owner}: samples must be (samples, channels), with at most {MAX_CHANNELS} "
             f"channels; got {np.shape(samples)}"
         )
-    edges, bins = sensor_band_edges(length)[:, None], np.arange(length // 2 + 1)
-    bands = np.where((edges[:-1] <= bins) & (bins < edges[1:]), 1 / length**2, 0)
+    bands = sensor_band_filters(length)
     kernels = compiled(x.dtype)
     return kernels.sensor_features(
         x,

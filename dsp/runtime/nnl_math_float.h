@@ -28,6 +28,8 @@ static inline nnl_value nnl_log_add(nnl_value a, nnl_value b) {
     return (a > b ? a : b) + (gap < 20 ? logf(1 + expf(-gap)) : 0);
 }
 
+/* The square root of x as a plain number, and of x as a value. */
+NNL_INLINE nnl_value nnl_root(nnl_wide x) { return sqrtf(x); }
 NNL_INLINE nnl_value nnl_sqrt(nnl_value x) { return sqrtf(x); }
 
 static inline nnl_value nnl_asinh(nnl_value x) {
@@ -43,6 +45,9 @@ static inline nnl_sample nnl_sample_from_float(const float *from, int has_gaps) 
     if (fabsf(*from) < 1e15f) return *from;
     return has_gaps ? NAN : 0;
 }
+
+/* The nearest sample to a sum or difference of samples. */
+NNL_INLINE nnl_sample nnl_clipped_sample(nnl_value x) { return x; }
 
 NNL_INLINE int nnl_is_gap(nnl_sample sample) { return sample != sample; }
 

@@ -72,13 +72,15 @@ NNL_INLINE nnl_value nnl_log_add(nnl_value a, nnl_value b) {
 }
 
 /* Rounded down, by trying each bit of the root in turn. */
-static inline nnl_value nnl_sqrt(nnl_value x) {
+static inline nnl_value nnl_root(nnl_wide x) {
     int32_t root = 0, bit;
     for (bit = (int32_t)1 << 23; bit; bit >>= 1) {
-        if ((int64_t)(root + bit) * (root + bit) <= (int64_t)x * NNL_ONE) root += bit;
+        if ((int64_t)(root + bit) * (root + bit) <= x) root += bit;
     }
     return root;
 }
+
+NNL_INLINE nnl_value nnl_sqrt(nnl_value x) { return nnl_root((nnl_wide)x * NNL_ONE); }
 
 /* To 1e-3. */
 NNL_INLINE nnl_value nnl_asinh(nnl_value x) {
@@ -126,6 +128,11 @@ static inline nnl_sample nnl_sample_from_float(const float *from, int has_gaps) 
     if (exponent < 0) size = (int32_t)(((((bits & 0x7FFFFF) | 0x800000) >> (7 - exponent)) + 1) / 2);
     if (size == 32768 && (has_gaps || !(bits >> 31))) size = 32767;
     return (nnl_sample)(bits >> 31 ? -size : size);
+}
+
+NNL_INLINE nnl_sample nnl_clipped_sample(nnl_value x) {
+    if (x > 32767) return 32767;
+    return (nnl_sample)(x < -32767 ? -32767 : x);
 }
 
 NNL_INLINE int nnl_is_gap(nnl_sample sample) { return sample == NNL_GAP; }

@@ -65,6 +65,14 @@ struct nnl_run {
 NNL_INLINE nnl_value nnl_larger(nnl_value a, nnl_value b) { return a > b ? a : b; }
 NNL_INLINE nnl_value nnl_smaller(nnl_value a, nnl_value b) { return a < b ? a : b; }
 
+static inline int32_t nnl_argmax(const nnl_value *p, int32_t count) {
+    int32_t best = 0, c;
+    for (c = 1; c < count; c++) {
+        if (p[c] > p[best]) best = c;
+    }
+    return best;
+}
+
 NNL_INLINE void *nnl_at(nnl_run *run, int32_t place) { return run->memory + place; }
 NNL_INLINE void *nnl_state(const nnl_part *part, nnl_run *run) { return nnl_at(run, part->state_at); }
 NNL_INLINE nnl_progress *nnl_progress_of(nnl_run *run) { return (nnl_progress *)nnl_at(run, 0); }

@@ -34,14 +34,6 @@ typedef struct {
     nnl_value confirmed;            /* the magnitude up to which the network confirmed the gate */
 } nnl_window_scorer_state;
 
-static inline int32_t nnl_argmax(const nnl_value *p, int32_t count) {
-    int32_t best = 0, c;
-    for (c = 1; c < count; c++) {
-        if (p[c] > p[best]) best = c;
-    }
-    return best;
-}
-
 /* Replace the network's probabilities p (classes) by the gate's verdict, if it gives one. */
 static inline void nnl_apply_gate(const nnl_gate *gate, nnl_window_scorer_state *state, nnl_value *p,
                                   int32_t classes) {

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nnlite import tasks
-from nnlite.tasks import machine, vad
+from nnlite.tasks import clips, machine, vad
 from nnlite.tasks.export import self_test
 from nnlite.tasks.export.code import code_for
 
@@ -46,8 +46,34 @@ def trained_machine(**options):
     return machine.train(machine.synthesize(recordings=8, seconds=15), epochs=2, **options)
 
 
+def two_sounds(model):
+    """With digital silence before, between and after them."""
+    first, second = (np.pad(clip.source.samples, 1500) for clip in clips.synthesize(2, seed=9))
+    return as_pcm(np.concatenate([first, second]))
+
+
+def gestures(model):
+    """One after another, with a gap in one channel."""
+    samples = np.concatenate([clip.source.samples for clip in clips.synthesize(20, sensors=True)])
+    samples[700:720, 1] = np.nan
+    return code_for(model, "model", int8=True).plan.samples.to_pcm(samples)
+
+
+def trained_clips(sensors):
+    return clips.train(clips.synthesize(30, sensors=sensors), epochs=1)
+
+
+def sensor_machine():
+    made = clips.synthesize(30, sensors=True)
+    data = [machine.Labelled(source, [(0, source.seconds, label)]) for source, label in made]
+    return machine.train(data, epochs=2)
+
+
 #: For each name: what makes the model, and what makes a synthetic signal with something to find.
 DETECTORS = {
+    "clips": (lambda: trained_clips(sensors=False), two_sounds),
+    "clips_sensors": (lambda: trained_clips(sensors=True), gestures),
+    "machine_sensors": (sensor_machine, gestures),
     "machine": (trained_machine, engine_and_other_sounds),
     "machine_paper": (lambda: saved("machine_paper"), engine),
     "vad": (lambda: saved("vad"), calls),
@@ -76,10 +102,13 @@ def assert_predict_agrees(model, folder, signals, int8):
     code, found = code_for(model, "model", int8), []
     for pcm in signals:
         scores, events = self_test.answers(model, code, pcm, int8)
-        printed = run(folder / "predict", "--scores", "s16", stdin=pcm.tobytes()).split()
+        kind, raw = "s16", pcm.tobytes()
+        if code.plan.samples.gains:  # `predict` takes a sensor's values in their own units
+            kind, raw = "f32", code.plan.samples.from_pcm(pcm).astype("<f4").tobytes()
+        printed = run(folder / "predict", "--scores", kind, stdin=raw).split()
         tolerance = 1e-7 if int8 else 1e-4  # it prints 7 digits, and an integer's step is 1.5e-5
         np.testing.assert_allclose(np.array(printed, float), scores.ravel(), tolerance, tolerance)
-        lines = run(folder / "predict", "s16", stdin=pcm.tobytes()).splitlines()
+        lines = run(folder / "predict", kind, stdin=raw).splitlines()
         rate, labels = code.config["RATE"], code.plan.labels
         assert lines == [f"{a / rate:.6f}\t{b / rate:.6f}\t{labels[c]}" for a, b, c in events]
         found.append(events)

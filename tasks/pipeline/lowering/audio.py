@@ -46,17 +46,24 @@ def _log_mel(front: Mel, target: Target, cepstral: bool) -> Piece:
     hop, window, filters, _ = preset.tables(front.rate, cepstral)
     require(preset.edges in ("pad", "drop"), f"its frames have the edges {preset.edges!r}")
     require(preset.top_db is None, "its bands are floored at a peak that may come later")
+    return band_logs(target, window, hop, filters, preset.preemphasis, preset.edges == "pad")
+
+
+def band_logs(
+    target: Target, window: Array, hop: int, filters: Array, emphasis: float, pad_last_frame: bool
+) -> Piece:
+    """A front end that gives the logs of `filters` (bands, bins) on each frame's |DFT|^2."""
     length, n_fft = len(window), 2 * (filters.shape[1] - 1)
     framing, state_bytes = lower_framing(target, length, hop)
     fft = lower_fft(target, n_fft)
     spans, weights = _bands(filters)
     window_gain, weight_gain, sample_gain = 1.0, 1.0, 1
-    preemphasis = target.value(preset.preemphasis)
+    preemphasis = target.value(emphasis)
     if target.int8:
         window_gain = min(WINDOW_PEAK, WINDOW_MEAN * n_fft / window.sum())
         weight_gain, sample_gain = LARGEST_WEIGHT / weights.max(), FULL_SCALE * SAMPLE_GAIN
         weights = np.round(weights * weight_gain).astype(np.uint16)
-        preemphasis = round(preset.preemphasis * SAMPLE_GAIN)
+        preemphasis = round(emphasis * SAMPLE_GAIN)
     window = np.pad(window * window_gain, (0, -length % 8))
     settings = Struct(
         "nnl_mel_settings",
@@ -66,7 +73,7 @@ def _log_mel(front: Mel, target: Target, cepstral: bool) -> Piece:
         spans=spans,
         weights=weights if target.int8 else target.values(weights),
         bands=len(filters),
-        pad_last_frame=int(preset.edges == "pad"),
+        pad_last_frame=int(pad_last_frame),
         preemphasis=preemphasis,
         log_unit=target.value(-math.log((sample_gain * window_gain) ** 2 * fft.gain * weight_gain)),
     )
