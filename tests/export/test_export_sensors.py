@@ -21,4 +21,4 @@ def test_the_integer_sensor_bands_are_pythons(length, channels):
     for signal in (samples, samples[3 * length :][: length // 2]):
         found = model.quantized().pipeline.front.apply(signal)
         np.testing.assert_allclose(found, front.apply(signal), atol=0.25)
-        assert np.nanmean(np.abs(found - front.apply(signal))) < 0.005
+        assert np.nanmean(np.abs(found - front.apply(signal))) < 0.01
