@@ -14,6 +14,7 @@ import numpy as np
 from .arrays import Array, check_finite, numbers, precision, shaped
 from .errors import NnliteError, check_type
 from .initial import RandomWeights, Shapes
+from .saving import save
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -58,6 +59,8 @@ class Layer:
     per_step: ClassVar[bool] = False
     #: `backward(dy, False)` leaves out the input's gradient, which a first layer need not give.
     can_skip_dx: ClassVar[bool] = False
+    #: Notes for the model file, where libraries differ on what the weights mean.
+    conventions: ClassVar[Mapping[str, str]] = {}
 
     def __init__(
         self,
@@ -220,8 +223,6 @@ class Layer:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one .npz file, atomically. `nnlite.load` reads it."""
-        from .modelfile import save
-
         save(path, self)
 
     def __repr__(self) -> str:

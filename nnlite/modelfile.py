@@ -1,7 +1,4 @@
-"""The model file: one .npz with a JSON header and named arrays. No pickle, so loading runs no code.
-
-docs/model-file.md describes the format.
-"""
+"""Reading the model file that saving.py writes. It holds no pickle, so loading runs no code."""
 
 from __future__ import annotations
 
@@ -17,15 +14,12 @@ import numpy as np
 
 from .arrays import Array
 from .errors import NnliteError, check_path, wrong_argument
-from .files import PathLike, atomic
+from .files import PathLike
 from .layer import Layer
-from .recurrent import GRU
+from .saving import EXTRAS, FORMAT, HEADER, WEIGHTS
 from .sequential import Sequential
 
-FORMAT = 2
 MAX_BYTES = 2**31
-HEADER, WEIGHTS, EXTRAS = "nnlite.json", "net/", "data/"
-GRU_RESET = "after the recurrent product"
 Layers = Iterable[type[Layer]]
 
 # What zipfile, NumPy, json and the layers' constructors raise when their input makes no sense.
@@ -53,35 +47,6 @@ class Contents(NamedTuple):
     settings: dict[str, Any]
     arrays: dict[str, Array]
     format: int = FORMAT
-
-
-def save(
-    path: PathLike,
-    net: Layer,
-    task: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    arrays: Mapping[str, Array] | None = None,
-) -> None:
-    """Write a model file atomically. `settings` holds JSON values."""
-    check_path("save", path)
-    header = {"format": FORMAT, "task": task, "net": net, "settings": settings or {}}
-    text = json.dumps(header, default=_describe, ensure_ascii=False)
-    entries: dict[str, Any] = {HEADER: np.frombuffer(text.encode(), np.uint8)}
-    entries |= {WEIGHTS + name: array for name, array in net.state_dict().items()}
-    entries |= {EXTRAS + name: array for name, array in (arrays or {}).items()}
-    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, array in entries.items():  # a fixed date, so the same model is the same bytes
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
-
-
-def _describe(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if not isinstance(value, Layer):
-        raise NnliteError(f"cannot save {value!r}: a layer's config holds JSON values and layers")
-    notes = {"reset_gate": GRU_RESET} if isinstance(value, GRU) else {}
-    return {"layer": value.name, "config": value.config(), **notes}
 
 
 @contextmanager
@@ -160,7 +125,7 @@ def _under(prefix: str, entries: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def _build(value: Any, known: Mapping[str, type[Layer]]) -> Any:
-    """The inverse of `_describe`."""
+    """The layers that a part of the header describes."""
     if isinstance(value, list):
         return [_build(item, known) for item in value]
     if not (isinstance(value, dict) and "layer" in value):

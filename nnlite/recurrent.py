@@ -208,6 +208,7 @@ class GRU(Recurrent):
     """
 
     gates = 3
+    conventions: ClassVar = {"reset_gate": "after the recurrent product"}
 
 
 class _RecurrentStream(Stream):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, ClassVar
 
-from nnlite import Layer, NnliteError, modelfile
+from nnlite import Layer, NnliteError, modelfile, saving
 from nnlite.arrays import Array
 from nnlite.files import PathLike
 
@@ -61,7 +61,7 @@ class TaskModel:
     def save(self, path: PathLike) -> None:
         """Write the model to one .npz file, atomically. `nnlite.tasks.load` reads it."""
         check_output(path, "model")
-        modelfile.save(path, self.net, self.task, self.settings, self.arrays)
+        saving.save(path, self.net, self.task, self.settings, self.arrays)
 
     def describe(self) -> dict[str, Any]:
         """What `nnlite info` shows."""

@@ -39,6 +39,6 @@ def test_the_wrong_model_gets_a_clear_message(task, cli, tmp_path):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_model_without_its_settings_is_refused(task, tmp_path):
-    nnlite.modelfile.save(tmp_path / "m.npz", nnlite.Linear(1, 1), task)
+    nnlite.saving.save(tmp_path / "m.npz", nnlite.Linear(1, 1), task)
     with pytest.raises(nnlite.NnliteError, match=r"m\.npz"):
         tasks.load(tmp_path / "m.npz")
