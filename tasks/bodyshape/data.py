@@ -82,7 +82,10 @@ class People:
         cells of their size, or else `unit`.
         """
         values = self.numbers(name).copy()
-        units = np.array(self.table.units(name))
+        each_unit = self.table.units(name)
+        if not any(each_unit):
+            return values, unit
+        units = np.array(each_unit)
         counts = Counter(units[~np.isnan(values)].tolist())
         medians = {each: abs(np.nanmedian(values[units == each])) for each in counts}
         written = sorted(filter(None, counts), key=lambda each: (-counts[each], each))

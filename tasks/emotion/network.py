@@ -150,6 +150,13 @@ class _Global(RGCN):
         return super().forward(x, graphs.global_graph)
 
 
+def _started_small(layer: RGCN) -> RGCN:
+    """Halve the initial weights. Glorot's bounds suit one matrix, but a node sums one for each
+    relation, and from so large a start the network learns its training dialogues by heart."""
+    layer.load_state_dict({name: weights / 2 for name, weights in layer.params.items()})
+    return layer
+
+
 class HRGCN(Layer):
     """Utterances (rows, inputs) and their `Graphs` to logits (rows, classes).
 
@@ -175,10 +182,11 @@ class HRGCN(Layer):
         if d.local_width:
             seeds = [None, None] if seed is None else [2 * seed, 2 * seed + 1]
             sides = [RGCN(width, d.local_width, LOCAL_RELATIONS, False, seed=s) for s in seeds]
-            stages += [_Local(*sides), ReLU()]
+            stages += [_Local(*map(_started_small, sides)), ReLU()]
             width = d.local_width
         if d.global_width:
-            stages += [_Global(width, d.global_width, GLOBAL_RELATIONS, False, seed=seed), ReLU()]
+            whole = _Global(width, d.global_width, GLOBAL_RELATIONS, False, seed=seed)
+            stages += [_started_small(whole), ReLU()]
             width = d.global_width
         last = Linear(d.head_width, classes, seed=None if corrects else seed)  # no seed: zeros
         head = [Linear(width, d.head_width, seed=seed), ReLU(), Dropout(d.dropout), last]  # eq. 4

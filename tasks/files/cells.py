@@ -44,7 +44,7 @@ def check_size(path: Path, cells: int) -> None:
 def _tidy(cells: list[str]) -> list[str]:
     if not "".join(cells).isascii():
         cells = [normalize("NFC", cell).replace("\xa0", " ") for cell in cells]
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def delimited_lines(path: Path, text: Iterator[str]) -> tuple[str, Iterator[Line]]:

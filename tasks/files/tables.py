@@ -89,7 +89,7 @@ class Table:
     def decimal(self) -> str | None:
         """The decimal mark that the first rows show, or None if they show both or neither."""
         cells = {cell for row in self.rows[:200] for cell in row}
-        return decimal_mark([readings(cell) for cell in cells])
+        return decimal_mark([readings(cell) for cell in cells if not cell.isdecimal()])
 
     def numbers(self, name: str, decimal: str | None = None) -> list[float]:
         """A column as numbers in their written `units`, with NaN for a cell that spells none.
@@ -126,6 +126,8 @@ class Table:
         header = self.columns[self.index(name)]
         usual = self.header_units.get(header) or split_header(header)[1]
         cells = self.column(name)
+        if PLAIN_NUMBERS.fullmatch("".join(cells)):  # the quick way, as in `numbers`
+            return [usual] * len(cells)
         own = {cell: split_unit(cell)[1] for cell in set(cells)}
         own = {cell: unit for cell, unit in own.items() if unit and readings(cell)}
         return [own.get(cell, usual) for cell in cells]
