@@ -33,13 +33,34 @@
 #endif
 #endif
 
-/* The same pointer, but GCC no longer derives it from others, which would take more registers. */
-NNL_INLINE nnl_value *nnl_pinned(nnl_value *pointer) {
-#ifdef __GNUC__
-    __asm__("" : "+r"(pointer));
+/* Before a loop of four passes: unroll it, where the processor has the registers to gain by that. */
+#if defined(NNL_UNROLL) && !NNL_THUMB1 && !defined(__AVR__)
+#define NNL_UNROLL_FOUR NNL_UNROLL(4)
+#else
+#define NNL_UNROLL_FOUR
 #endif
-    return pointer;
-}
+
+/* Loads and stores stay on their side of this. GCC would otherwise load more values ahead than it
+ * has registers for, and turn a loop that copies into a call of memcpy, which may go byte by byte. */
+#ifdef __GNUC__
+#define NNL_IN_ORDER() __asm__ volatile("" : : : "memory")
+#else
+#define NNL_IN_ORDER()
+#endif
+
+/* The pointer stays as it is, but GCC no longer derives it from others, which takes longer. */
+#ifdef __GNUC__
+#define NNL_PIN(pointer) __asm__("" : "+r"(pointer))
+#else
+#define NNL_PIN(pointer)
+#endif
+
+/* Move a pointer on. */
+#define NNL_ADVANCE(pointer, count) \
+    do {                            \
+        (pointer) += (count);       \
+        NNL_PIN(pointer);           \
+    } while (0)
 
 /* Powers span more than integers can, so they travel as their logs. This is the log of 0. */
 #define NNL_LOG_ZERO (-10000 * NNL_ONE)

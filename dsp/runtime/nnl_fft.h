@@ -16,8 +16,7 @@ typedef struct {
     int32_t halve_first;        /* 1 if that is no power of four, so that one pass goes two ways */
     const nnl_pair *pass_roots; /* for each pass: W^j, or groups of W^2j, W^j and W^3j */
     const nnl_pair *real_roots; /* -i exp(-i pi k / points), for k < points / 2 */
-    const uint16_t *low_bins;   /* where the FFT leaves bin k, for k < points / 2 */
-    const uint16_t *high_bins;  /* and where it leaves bin points - k */
+    const uint16_t *places;     /* where the FFT leaves a group of bins k, and then bins points - k */
 } nnl_fft;
 
 NNL_INLINE nnl_complex nnl_complex_of(nnl_vector re, nnl_vector im) {
@@ -25,19 +24,21 @@ NNL_INLINE nnl_complex nnl_complex_of(nnl_vector re, nnl_vector im) {
     return z;
 }
 
-/* a + b, a - b, a + i b, a - i b, and a / 4. */
-NNL_INLINE nnl_complex nnl_plus(nnl_complex a, nnl_complex b) {
-    return nnl_complex_of(a.re + b.re, a.im + b.im);
+/* a, b become a + b, a - b. */
+NNL_INLINE void nnl_combine(nnl_complex *a, nnl_complex *b) {
+    nnl_sum_and_difference(&a->re, &b->re);
+    nnl_sum_and_difference(&a->im, &b->im);
 }
-NNL_INLINE nnl_complex nnl_minus(nnl_complex a, nnl_complex b) {
-    return nnl_complex_of(a.re - b.re, a.im - b.im);
+
+/* a, b become a - i b, a + i b. */
+NNL_INLINE void nnl_combine_turned(nnl_complex *a, nnl_complex *b) {
+    nnl_complex x = *a, y = *b;
+    nnl_sum_and_difference(&x.re, &y.im);
+    nnl_sum_and_difference(&x.im, &y.re);
+    *a = nnl_complex_of(x.re, y.re);
+    *b = nnl_complex_of(y.im, x.im);
 }
-NNL_INLINE nnl_complex nnl_plus_i(nnl_complex a, nnl_complex b) {
-    return nnl_complex_of(a.re - b.im, a.im + b.re);
-}
-NNL_INLINE nnl_complex nnl_minus_i(nnl_complex a, nnl_complex b) {
-    return nnl_complex_of(a.re + b.im, a.im - b.re);
-}
+
 NNL_INLINE nnl_complex nnl_quartered(nnl_complex a) {
     return nnl_complex_of(nnl_quarter(a.re), nnl_quarter(a.im));
 }
@@ -46,23 +47,32 @@ NNL_INLINE nnl_complex nnl_quartered(nnl_complex a) {
 NNL_OUTLINE void nnl_radix2_pass(nnl_value *z, size_t half, const nnl_pair *roots) {
     const nnl_pair *root;
     for (root = roots; root < roots + half; root += NNL_WIDTH, z += 2 * NNL_WIDTH) {
-        const nnl_complex a = nnl_load_points(z), b = nnl_load_points(z + 2 * half);
-        nnl_store_points(z, nnl_quartered(nnl_plus(a, b)));
-        nnl_store_points(z + 2 * half, nnl_rotated(nnl_minus(a, b), root));
+        nnl_complex a = nnl_load_points(z), b = nnl_load_points(z + 2 * half);
+        nnl_combine(&a, &b);
+        nnl_store_points(z, nnl_quartered(a));
+        nnl_store_points(z + 2 * half, nnl_rotated(b, root));
     }
 }
 
-/* The four-point DFT of the points at a, b, c and d, in place and in bit-reversed order. */
-NNL_INLINE void nnl_butterfly(nnl_value *a, size_t apart, const nnl_pair *root) {
-    nnl_value *b = nnl_pinned(a + apart), *c = nnl_pinned(b + apart), *d = nnl_pinned(c + apart);
-    const nnl_complex za = nnl_load_points(a), zc = nnl_load_points(c);
-    const nnl_complex ac_sum = nnl_plus(za, zc), ac_difference = nnl_minus(za, zc);
-    const nnl_complex zb = nnl_load_points(b), zd = nnl_load_points(d);
-    const nnl_complex bd_sum = nnl_plus(zb, zd), bd_difference = nnl_minus(zb, zd);
-    nnl_store_points(a, nnl_quartered(nnl_plus(ac_sum, bd_sum)));
-    nnl_store_points(b, nnl_rotated(nnl_minus(ac_sum, bd_sum), root));
-    nnl_store_points(c, nnl_rotated(nnl_minus_i(ac_difference, bd_difference), root + NNL_GROUP));
-    nnl_store_points(d, nnl_rotated(nnl_plus_i(ac_difference, bd_difference), root + 2 * NNL_GROUP));
+/* The four-point DFT of the points at these places, in place and in bit-reversed order. */
+NNL_INLINE void nnl_butterfly(nnl_value *at_a, nnl_value *at_b, nnl_value *at_c, nnl_value *at_d,
+                              const nnl_pair *root) {
+    nnl_complex a = nnl_load_points(at_a), c = nnl_load_points(at_c), b, d;
+    nnl_combine(&a, &c);
+    NNL_IN_ORDER();
+    b = nnl_load_points(at_b);
+    d = nnl_load_points(at_d);
+    nnl_combine(&b, &d);
+    nnl_combine(&a, &b);
+    nnl_store_points(at_a, nnl_quartered(a));
+    NNL_IN_ORDER();
+    nnl_store_points(at_b, nnl_rotated(b, root));
+    NNL_IN_ORDER();
+    nnl_combine_turned(&c, &d);
+    nnl_store_points(at_c, nnl_rotated(c, root + NNL_GROUP));
+    NNL_IN_ORDER();
+    nnl_store_points(at_d, nnl_rotated(d, root + 2 * NNL_GROUP));
+    NNL_IN_ORDER();
 }
 
 /* Turn each FFT from z to `end` into four of `quarter` points each. */
@@ -70,16 +80,20 @@ NNL_OUTLINE void nnl_radix4_pass(nnl_value *z, const nnl_value *end, size_t quar
                                  const nnl_pair *roots) {
     do {
         const nnl_pair *root = roots;
+        nnl_value *b = z + 2 * quarter, *c = b + 2 * quarter, *d = c + 2 * quarter;
         do {
-            const nnl_pair *group_end = root + NNL_GROUP;
-            do {
-                nnl_butterfly(z, 2 * quarter, root);
-                z = nnl_pinned(z + 2 * NNL_WIDTH);
-                root += NNL_WIDTH;
-            } while (root != group_end);
-            root += 2 * NNL_GROUP;
+            int i;
+            NNL_UNROLL_FOUR
+            for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) {
+                nnl_butterfly(z + 2 * i, b + 2 * i, c + 2 * i, d + 2 * i, root + i);
+            }
+            NNL_ADVANCE(z, 2 * NNL_GROUP);
+            NNL_ADVANCE(b, 2 * NNL_GROUP);
+            NNL_ADVANCE(c, 2 * NNL_GROUP);
+            NNL_ADVANCE(d, 2 * NNL_GROUP);
+            root += 3 * NNL_GROUP;
         } while (root != roots + 3 * quarter);
-        z += 6 * quarter;
+        z = d;
     } while (z != end);
 }
 
@@ -92,37 +106,54 @@ NNL_INLINE nnl_vector nnl_store_result(nnl_value *z, int point, nnl_complex resu
 NNL_OUTLINE int nnl_last_pass(nnl_value *z, const nnl_value *end) {
     nnl_vector size = {0};
     for (; z != end; z += 8 * NNL_WIDTH) {
-        const nnl_complex a = nnl_load_across(z, 0), c = nnl_load_across(z, 2);
-        const nnl_complex ac_sum = nnl_plus(a, c), ac_difference = nnl_minus(a, c);
-        const nnl_complex b = nnl_load_across(z, 1), d = nnl_load_across(z, 3);
-        const nnl_complex bd_sum = nnl_plus(b, d), bd_difference = nnl_minus(b, d);
-        size = nnl_store_result(z, 0, nnl_plus(ac_sum, bd_sum), size);
-        size = nnl_store_result(z, 1, nnl_minus(ac_sum, bd_sum), size);
-        size = nnl_store_result(z, 2, nnl_minus_i(ac_difference, bd_difference), size);
-        size = nnl_store_result(z, 3, nnl_plus_i(ac_difference, bd_difference), size);
+        nnl_complex a = nnl_load_across(z, 0), c = nnl_load_across(z, 2), b, d;
+        nnl_combine(&a, &c);
+        b = nnl_load_across(z, 1);
+        d = nnl_load_across(z, 3);
+        nnl_combine(&b, &d);
+        nnl_combine(&a, &b);
+        size = nnl_store_result(z, 1, b, nnl_store_result(z, 0, a, size));
+        NNL_IN_ORDER();
+        nnl_combine_turned(&c, &d);
+        size = nnl_store_result(z, 3, d, nnl_store_result(z, 2, c, size));
     }
     return nnl_shift_for(size);
 }
 
-/* From the complex FFT Z to the powers of X / 2. The spectra of the even and of the odd samples
- * are the parts of Z that are symmetric and antisymmetric, and X[k] = even + W^k odd. */
-NNL_OUTLINE void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shift, nnl_power *power) {
+/* From two bins of the complex FFT Z, which are mirror images, to the same two of X / 2. The
+ * spectra of the even and of the odd samples are the parts of Z that are symmetric and
+ * antisymmetric, and X[k] = even + W^k odd. */
+NNL_INLINE void nnl_real_bins(nnl_complex *low, nnl_complex *high, const nnl_pair *root, int shift) {
     const nnl_value rounding = nnl_rounding(shift);
+    nnl_complex even, odd;
+    nnl_combine(low, high);
+    even = nnl_complex_of(nnl_quarter(low->re) + rounding, nnl_quarter(high->im) + rounding);
+    odd = nnl_rotated(nnl_complex_of(high->re, low->im), root);
+    nnl_combine(&even, &odd);
+    *low = nnl_complex_of(nnl_shifted(even.re, shift), nnl_shifted(even.im, shift));
+    *high = nnl_complex_of(nnl_shifted(odd.re, shift), nnl_shifted(odd.im, shift));
+}
+
+/* From the complex FFT in z to the powers of X / 2, but for the middle one. */
+NNL_OUTLINE void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shift, nnl_power *power) {
     const nnl_pair *root = fft->real_roots;
-    const uint16_t *low_bin = fft->low_bins, *high_bin = fft->high_bins;
+    const uint16_t *places = fft->places;
     nnl_power *low = power, *high = power + fft->points;
-    for (; low < high; low += NNL_WIDTH, high -= NNL_WIDTH) {
-        const nnl_complex a = nnl_load_listed(z, low_bin), b = nnl_load_listed(z, high_bin);
-        const nnl_vector even_re = nnl_quarter(a.re + b.re) + rounding;
-        const nnl_vector even_im = nnl_quarter(a.im - b.im) + rounding;
-        const nnl_complex odd = nnl_rotated(nnl_complex_of(a.re - b.re, a.im + b.im), root);
-        nnl_store_power(low, nnl_complex_of(nnl_shifted(even_re + odd.re, shift),
-                                            nnl_shifted(even_im + odd.im, shift)));
-        nnl_store_power_backwards(high, nnl_complex_of(nnl_shifted(even_re - odd.re, shift),
-                                                       nnl_shifted(even_im - odd.im, shift)));
-        root += NNL_WIDTH;
-        low_bin += NNL_WIDTH;
-        high_bin += NNL_WIDTH;
+    while (low < high) {
+        int i;
+        NNL_UNROLL_FOUR
+        for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) {
+            nnl_complex a = nnl_load_listed(z, places + i);
+            nnl_complex b = nnl_load_listed(z, places + NNL_GROUP + i);
+            nnl_real_bins(&a, &b, root + i, shift);
+            nnl_store_power(low + i, a);
+            nnl_store_power_backwards(high - i, b);
+            NNL_IN_ORDER();
+        }
+        NNL_ADVANCE(root, NNL_GROUP);
+        NNL_ADVANCE(places, 2 * NNL_GROUP);
+        NNL_ADVANCE(low, NNL_GROUP);
+        NNL_ADVANCE(high, -NNL_GROUP);
     }
 }
 

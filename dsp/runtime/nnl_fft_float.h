@@ -20,6 +20,13 @@ typedef float nnl_band;   /* a sum of weighted powers */
 
 #define NNL_SAMPLE_GAIN 1
 
+/* a, b become a + b, a - b. */
+NNL_INLINE void nnl_sum_and_difference(nnl_vector *a, nnl_vector *b) {
+    const nnl_vector sum = *a + *b;
+    *b = *a - *b;
+    *a = sum;
+}
+
 NNL_INLINE nnl_vector nnl_quarter(nnl_vector x) { return x / 4; }
 NNL_INLINE nnl_vector nnl_times_low(nnl_vector x, const nnl_pair *pair) { return x * pair->low; }
 NNL_INLINE nnl_vector nnl_times_high(nnl_vector x, const nnl_pair *pair) { return x * pair->high; }

@@ -31,13 +31,21 @@ NNL_INLINE nnl_complex nnl_load_samples(const nnl_sample *from) {
 }
 
 NNL_INLINE nnl_complex nnl_load_points(const nnl_value *from) {
-    const nnl_complex z = {vldrwq_s32(from), vldrwq_s32(from + 4)};
+    nnl_complex z; /* in assembly, as GCC would compute the second address in a register */
+    __asm__ volatile("vldrw.32 %q0, [%2]\n"
+                     "vldrw.32 %q1, [%2, #16]"
+                     : "=w"(z.re), "=w"(z.im)
+                     : "r"(from)
+                     : "memory");
     return z;
 }
 
 NNL_INLINE void nnl_store_points(nnl_value *to, nnl_complex z) {
-    vstrwq_s32(to, z.re);
-    vstrwq_s32(to + 4, z.im);
+    __asm__ volatile("vstrw.32 %q0, [%2]\n"
+                     "vstrw.32 %q1, [%2, #16]"
+                     :
+                     : "w"(z.re), "w"(z.im), "r"(to)
+                     : "memory");
 }
 
 NNL_INLINE nnl_complex nnl_load_across(const nnl_value *from, int point) {

@@ -25,6 +25,10 @@ typedef struct {
     nnl_vector re, im;
 } nnl_complex;
 
+#if NNL_THUMB2
+typedef int64_t __attribute__((aligned(4), may_alias)) nnl_two_words; /* for LDRD and STRD */
+#endif
+
 /* x times the low factor of a pair, rounded down. */
 NNL_INLINE nnl_vector nnl_times_low(nnl_vector x, const nnl_pair *pair) {
 #if NNL_ARM_DSP
@@ -63,6 +67,38 @@ NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pair) {
                      : [re] "=&r"(y.re), [w] "=&r"(factors), [a] "+r"(z.re), [b] "+r"(z.im)
                      : [pair] "m"(*pair));
     y.im = z.re;
+#elif NNL_THUMB1 /* each part of z is split into its halves once, for both of its products */
+    int32_t low = (int16_t)*pair, high = *pair >> 16, product;
+    __asm__ volatile(".syntax unified\n"
+                     "uxth %[im], %[a]\n"
+                     "movs %[re], %[im]\n"
+                     "muls %[re], %[low]\n"
+                     "asrs %[re], #16\n"
+                     "muls %[im], %[high]\n"
+                     "asrs %[im], #16\n"
+                     "asrs %[a], #16\n"
+                     "movs %[t], %[a]\n"
+                     "muls %[t], %[low]\n"
+                     "adds %[re], %[t]\n"
+                     "muls %[a], %[high]\n"
+                     "adds %[im], %[a]\n"
+                     "uxth %[a], %[b]\n"
+                     "movs %[t], %[a]\n"
+                     "muls %[t], %[high]\n"
+                     "asrs %[t], #16\n"
+                     "subs %[re], %[t]\n"
+                     "muls %[a], %[low]\n"
+                     "asrs %[a], #16\n"
+                     "adds %[im], %[a]\n"
+                     "asrs %[b], #16\n"
+                     "muls %[high], %[b]\n"
+                     "subs %[re], %[high]\n"
+                     "muls %[low], %[b]\n"
+                     "adds %[im], %[low]"
+                     : [re] "=&l"(y.re), [im] "=&l"(y.im), [t] "=&l"(product), [a] "+l"(z.re),
+                       [b] "+l"(z.im), [low] "+l"(low), [high] "+l"(high)
+                     :
+                     : "cc");
 #else
     y.re = nnl_times_low(z.re, pair) - nnl_times_high(z.im, pair);
     y.im = nnl_times_high(z.re, pair) + nnl_times_low(z.im, pair);
@@ -78,7 +114,7 @@ NNL_INLINE nnl_complex nnl_load_samples(const nnl_sample *from) {
 NNL_INLINE nnl_complex nnl_load_points(const nnl_value *from) {
     nnl_complex z;
 #if NNL_THUMB2
-    __asm__("ldrd %0, %1, %2" : "=r"(z.re), "=r"(z.im) : "Q"(*(const nnl_complex *)from));
+    __asm__("ldrd %0, %1, %2" : "=r"(z.re), "=r"(z.im) : "m"(*(const nnl_two_words *)from));
 #else
     z.re = from[0];
     z.im = from[1];
@@ -88,7 +124,7 @@ NNL_INLINE nnl_complex nnl_load_points(const nnl_value *from) {
 
 NNL_INLINE void nnl_store_points(nnl_value *to, nnl_complex z) {
 #if NNL_THUMB2
-    __asm__ volatile("strd %1, %2, %0" : "=Q"(*(nnl_complex *)to) : "r"(z.re), "r"(z.im));
+    __asm__ volatile("strd %1, %2, %0" : "=m"(*(nnl_two_words *)to) : "r"(z.re), "r"(z.im));
 #else
     to[0] = z.re;
     to[1] = z.im;
@@ -106,7 +142,7 @@ NNL_INLINE void nnl_store_across(nnl_value *to, int point, nnl_complex z) {
 }
 
 NNL_INLINE nnl_complex nnl_load_listed(const nnl_value *from, const uint16_t *places) {
-    return nnl_load_across(from + *places, 0);
+    return nnl_load_points(from + *places);
 }
 
 NNL_INLINE void nnl_store_power(nnl_power *to, nnl_complex z) {
@@ -120,14 +156,32 @@ NNL_INLINE int nnl_size_bits(nnl_vector size) { return nnl_bit_length((uint32_t)
 
 NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
 #if NNL_THUMB1
-    uint32_t high = 0, low = 0;
+    uint32_t high = 0, low = 0, half; /* each half of the powers is summed apart */
     int k;
 #pragma GCC unroll 4
     for (k = 0; k < 4; k++) {
-        high += (power[k] >> 16) * weight[k];
-        low += (power[k] & 0xFFFF) * weight[k];
+        const uint16_t *halves = (const uint16_t *)(const void *)(power + k);
+        __asm__(".syntax unified\n"
+                "ldrh %[half], %[low_half]\n"
+                "muls %[half], %[factor]\n"
+                "adds %[low], %[half]\n"
+                "ldrh %[half], %[high_half]\n"
+                "muls %[half], %[factor]\n"
+                "adds %[high], %[half]"
+                : [high] "+l"(high), [low] "+l"(low), [half] "=&l"(half)
+                : [factor] "l"((uint32_t)weight[k]), [low_half] "m"(halves[0]), [high_half] "m"(halves[1])
+                : "cc", "memory");
     }
     return sum + ((nnl_band)high << 16) + low;
+#elif NNL_THUMB2
+    int k;
+#pragma GCC unroll 2
+    for (k = 0; k < 4; k += 2) {
+        const nnl_complex two = nnl_load_points((const nnl_value *)power + k);
+        __asm__("umlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(two.re), "r"((uint32_t)weight[k]));
+        __asm__("umlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(two.im), "r"((uint32_t)weight[k + 1]));
+    }
+    return sum;
 #else
     sum += (nnl_band)power[0] * weight[0];
     sum += (nnl_band)power[1] * weight[1];
@@ -137,6 +191,18 @@ NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl
 }
 
 #endif
+
+NNL_INLINE void nnl_sum_and_difference(nnl_vector *a, nnl_vector *b) {
+#if NNL_THUMB2 && !NNL_HELIUM /* without a third register */
+    __asm__("add %0, %0, %1\n"
+            "sub %1, %0, %1, lsl #1"
+            : "+r"(*a), "+r"(*b));
+#else
+    const nnl_vector sum = *a + *b;
+    *b = *a - *b;
+    *a = sum;
+#endif
+}
 
 NNL_INLINE nnl_vector nnl_quarter(nnl_vector x) { return x >> 2; }
 

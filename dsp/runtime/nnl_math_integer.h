@@ -32,8 +32,8 @@ NNL_INLINE int32_t nnl_interpolate(const uint16_t *table, uint32_t place) {
     return (int32_t)point[0] + ((rise * (int32_t)(place & 8191)) >> 13);
 }
 
-/* ln(x 2^exponent) for x > 0, to 2e-4. */
-NNL_INLINE nnl_value nnl_log_scaled(uint32_t x, int exponent) {
+/* ln(x 2^exponent), to 2e-4, for an x whose highest bit is set. */
+NNL_INLINE nnl_value nnl_log_normal(uint32_t x, int exponent) {
     /* ln(1 + i / 64) */
     static const uint16_t logs[65] = {
         0, 1016, 2017, 3002, 3973, 4930, 5873, 6802, 7719, 8623, 9515, 10394, 11262, 12119, 12965,
@@ -41,20 +41,22 @@ NNL_INLINE nnl_value nnl_log_scaled(uint32_t x, int exponent) {
         23783, 24492, 25193, 25886, 26573, 27252, 27924, 28589, 29248, 29900, 30546, 31185, 31818,
         32445, 33067, 33682, 34292, 34896, 35494, 36087, 36675, 37258, 37835, 38407, 38975, 39537,
         40095, 40648, 41196, 41740, 42280, 42815, 43345, 43872, 44394, 44912, 45426};
-    const int bits = nnl_bit_length(x);
-    const uint32_t fraction = (x << (32 - bits)) << 1;
-    return (bits - 1 + exponent) * NNL_LOG_TWO + nnl_interpolate(logs, fraction >> 13);
+    return (31 + exponent) * NNL_LOG_TWO + nnl_interpolate(logs, (x << 1) >> 13);
+}
+
+/* The same for any x above 0. */
+NNL_INLINE nnl_value nnl_log_scaled(uint32_t x, int exponent) {
+    const int zeros = 32 - nnl_bit_length(x);
+    return nnl_log_normal(x << zeros, exponent - zeros);
 }
 
 NNL_INLINE nnl_value nnl_log_wide(nnl_wide x, int exponent) {
-    const uint32_t high = (uint32_t)(x >> 32);
-    uint32_t top = (uint32_t)x;
+    const uint32_t high = (uint32_t)(x >> 32), low = (uint32_t)x;
     if (high) {
-        const int extra = nnl_bit_length(high);
-        top = high << (32 - extra) | top >> extra;
-        exponent += extra;
+        const int bits = nnl_bit_length(high);
+        return nnl_log_normal(high << (32 - bits) | low >> bits, exponent + bits);
     }
-    return top ? nnl_log_scaled(top, exponent) : NNL_LOG_ZERO;
+    return low ? nnl_log_scaled(low, exponent) : NNL_LOG_ZERO;
 }
 
 /* To 5e-4. */

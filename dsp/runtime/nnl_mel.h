@@ -26,22 +26,34 @@ typedef struct {
 NNL_OUTLINE void nnl_apply_window(const nnl_mel_settings *mel, const nnl_sample *frame, nnl_value *z) {
     const nnl_value preemphasis = mel->preemphasis;
     const nnl_pair *window = mel->window, *end = window + (mel->framing->length + 7) / 8 * 4;
-    for (; window != end; window += NNL_WIDTH, frame += 2 * NNL_WIDTH, z += 2 * NNL_WIDTH) {
-        const nnl_complex now = nnl_load_samples(frame), before = nnl_load_samples(frame - 1);
-        const nnl_vector even = now.re * NNL_SAMPLE_GAIN - before.re * preemphasis;
-        const nnl_vector odd = now.im * NNL_SAMPLE_GAIN - now.re * preemphasis;
-        nnl_store_points(z, nnl_complex_of(nnl_times_low(even, window), nnl_times_high(odd, window)));
+    for (; window != end; window += NNL_GROUP, frame += 2 * NNL_GROUP, z += 2 * NNL_GROUP) {
+        int i;
+        NNL_UNROLL_FOUR
+        for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) {
+            const nnl_complex now = nnl_load_samples(frame + 2 * i);
+            const nnl_complex before = nnl_load_samples(frame + 2 * i - 1);
+            const nnl_vector even = now.re * NNL_SAMPLE_GAIN - before.re * preemphasis;
+            const nnl_vector odd = now.im * NNL_SAMPLE_GAIN - now.re * preemphasis;
+            nnl_store_points(z + 2 * i, nnl_complex_of(nnl_times_low(even, window + i),
+                                                       nnl_times_high(odd, window + i)));
+        }
     }
 }
 
 /* Set z (2 points) to zero from the sample `first` on. */
 static inline void nnl_zero_from(nnl_value *z, size_t first, size_t points) {
+    const nnl_vector zero = {0};
     size_t n;
     for (n = first; n % 8; n++) { /* in a group of lanes, the even samples come first */
         const size_t within = n % (2 * NNL_WIDTH);
         z[n - within + within / 2 + within % 2 * NNL_WIDTH] = 0;
     }
-    memset(z + n, 0, (2 * points - n) * sizeof *z);
+    for (; n < 2 * points; n += 2 * NNL_GROUP) {
+        int i;
+        NNL_UNROLL_FOUR
+        for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) nnl_store_points(z + n + 2 * i, nnl_complex_of(zero, zero));
+        NNL_IN_ORDER();
+    }
 }
 
 /* Each band's weighted sum of the powers, as a log. */
@@ -55,8 +67,8 @@ NNL_OUTLINE void nnl_sum_bands(const nnl_mel_settings *mel, const nnl_power *pow
         nnl_band sum = 0;
         do {
             sum = nnl_add_four(sum, bin, weight);
-            bin += 4;
-            weight += 4;
+            NNL_ADVANCE(bin, 4);
+            NNL_ADVANCE(weight, 4);
         } while (bin != last);
         *logs++ = sum > 0 ? nnl_log_wide((nnl_wide)sum, 2 * shift) + log_unit : NNL_LOG_ZERO;
     }

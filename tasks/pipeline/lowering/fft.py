@@ -71,8 +71,7 @@ def lower_fft(target: Target, n_fft: int) -> Fft:
         halve_first=halve_first,
         pass_roots=_roots(target, np.concatenate(passes)),
         real_roots=_roots(target, k / n_fft + 1 / 4),
-        low_bins=places[k],
-        high_bins=places[-k],
+        places=np.hstack([places[k].reshape(-1, GROUP), places[-k].reshape(-1, GROUP)]),
     )
     gain = (1 / 2 / 4 ** len(passes)) ** 2
     return Fft(struct, gain, n_fft + points + 1, points * (15 * len(passes) + 36))

@@ -1,0 +1,101 @@
+"""The integer export on emulated cores. Its self-test passes only with the wheel's very bits."""
+
+import re
+import shutil
+
+import chips
+import exports
+import numpy as np
+import pytest
+from detectors import DETECTORS, ROOT, detector, run
+
+import nnlite as nn
+from nnlite import dsp
+from nnlite.tasks import vad
+from nnlite.tasks.export import export, self_test
+from nnlite.tasks.export.code import code_for
+from nnlite.tasks.pipeline.audio import Mel
+from nnlite.tasks.pipeline.events import Events
+from nnlite.tasks.pipeline.frame_scorers import FrameScorer
+from nnlite.tasks.pipeline.inputs import Average, NoiseFloor
+from nnlite.tasks.pipeline.parts import Pipeline
+
+#: The default detector runs on every core. The others take turns, to keep the tests quick.
+TURNS = [("vad", core) for core in chips.CORES] + [
+    (name, chips.CORES[i % len(chips.CORES)]) for i, name in enumerate(DETECTORS) if name != "vad"
+]
+FLOAT_ROUTINE = re.compile(r"__aeabi_(c?[fd]|u?[il]2[fd]).*|__\w+[sd]f\w{0,3}|(exp|log|sqrt|tanh)f?")
+
+
+def need(core):
+    if not chips.available(core):
+        pytest.skip(f"needs the compiler and the emulator for {core}")
+
+
+@pytest.mark.parametrize(("name", "core"), TURNS)
+def test_a_core_gives_the_wheels_bits(name, core, tmp_path):
+    need(core)
+    export(detector(name)[0], tmp_path, int8=True)
+    printed = chips.run(core, [tmp_path / "extras" / "check.c", tmp_path / "model.c"])
+    assert re.match(r"passed: \d+ scores, within 0 ", printed)
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+def test_the_integer_calls_link_no_float_routine(name, tmp_path):
+    need("m0plus")
+    stated = export(detector(name)[0], tmp_path, int8=True)
+    linked = chips.size("m0plus", [tmp_path / "model.c"], exports.INTEGER_CALLS)
+    assert "model_push_pcm16" in linked.symbols
+    assert not list(filter(FLOAT_ROUTINE.fullmatch, linked.symbols))
+    assert 0.85 < linked.flash / stated["cores"]["m0plus"]["flash_bytes"] <= 1
+
+
+def test_float_routines_would_be_noticed(tmp_path):
+    need("m0plus")
+    export(nn.GRU(1, 1), tmp_path)
+    linked = chips.size("m0plus", [tmp_path / "model.c"], ["model_step"])
+    assert {"__aeabi_fmul", "expf"} <= set(filter(FLOAT_ROUTINE.fullmatch, linked.symbols))
+
+
+def tiny_detector():
+    """One that fits an AVR, whose constants lie in its 16 kB of RAM."""
+    preset = dsp.Preset(frame=50, hop=21, unit="samples", n_fft=64, n_filters=6, edges="drop")
+    inputs = Average(2), NoiseFloor(dsp.FloorRates(span=8))
+    pipeline = Pipeline(Mel(4000, preset), inputs, FrameScorer(2), Events(min_event=0))
+    net = nn.Sequential(nn.Flatten(2), nn.GRU(12, 5), nn.Linear(5, 2))
+    return vad.Model(net, {"classes": ["beep"], "pipeline": pipeline.settings()})
+
+
+def test_where_int_has_16_bits(tmp_path, monkeypatch):
+    need("avr")
+    monkeypatch.setattr(self_test, "FRAMES", 60)
+    export(tiny_detector(), tmp_path, int8=True)
+    assert "passed" in chips.run("avr", [tmp_path / "extras" / "check.c", tmp_path / "model.c"])
+
+
+def test_the_example_takes_a_detector_to_a_cortex_m4(tmp_path):
+    need("m4f")
+    model, pcm = detector("vad")
+    stated = export(model, tmp_path, "pig", int8=True)
+    pcm.tofile(tmp_path / "samples.raw")
+    printed = run("make", "-f", ROOT / "examples/cortex_m4/Makefile", f"FOLDER={tmp_path}")
+    measured = {key: int(value) for key, value in re.findall(r"^(\w+_\w+) (\d+)$", printed, re.M)}
+    events = np.array(re.findall(r"^event (\d+) (\d+) (\d+)", printed, re.M), int)
+    expected = self_test.answers(model, code_for(model, "pig", True), pcm, int8=True).events
+    assert "passed" in printed and list(map(tuple, events)) == expected
+    assert int(re.search(r"(\d+)\s+\w+\s+flash.elf", printed)[1]) <= stated["flash_bytes"]
+    assert measured["state_bytes"] + measured["stack_bytes"] <= stated["ram_bytes"]
+    a_second = stated["cores"]["m4f"]["instructions_per_second"]
+    assert 100 * measured["instructions_mean"] == pytest.approx(a_second, rel=0.15)
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
+def test_the_cmake_target(tmp_path):
+    export(nn.GRU(1, 1), tmp_path / "walk", "walk")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.13)\nproject(app C)\nadd_subdirectory(walk)\n"
+        "add_executable(app walk/extras/check.c)\ntarget_link_libraries(app walk)\n"
+    )
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    run("cmake", "--build", tmp_path / "build")
+    assert "passed" in run(tmp_path / "build" / "app")
