@@ -41,7 +41,7 @@ def measure(folder: Path, core: str, pcm: np.ndarray) -> Measured:
 
 def noise_for(model) -> np.ndarray:
     """The self-test's signal without its silence, which is cheap, and for four times as long."""
-    probe = self_test.probe(model, code_for(model, "model", int8=True))
+    probe = self_test.probe(model, code_for(model, int8=True))
     return np.concatenate([probe[: len(probe) * 9 // 10]] * 4)
 
 
@@ -57,9 +57,7 @@ def main() -> None:
             stated = export(model, folder, int8=not args.float)
             for core in args.cores:
                 measured = measure(Path(folder), core, noise_for(model))
-                rows.append(
-                    {"core": core, **measured._asdict(), **stated.get("cores", {}).get(core, {})}
-                )
+                rows.append({"core": core, **measured._asdict(), **stated["cores"][core]})
         print(f"{path}: instructions for {CHUNK} samples, and bytes\n\n{table(rows)}\n")
 
 

@@ -1,4 +1,4 @@
-"""A model as the two generated headers of its export: its sizes, and its constants."""
+"""A model lowered for its export, and the two headers that hold its sizes and its constants."""
 
 from __future__ import annotations
 
@@ -11,31 +11,25 @@ from nnlite import Layer, NnliteError
 from nnlite.dsp.runtime.tables import Struct, headers
 from nnlite.runtime import Program, input_shape, lower, network_source, obstacles
 from nnlite.runtime.lowering import Shape
-from nnlite.runtime.source import FIELD_BYTES, table
-from nnlite.runtime.tables import float_tables, integer_tables
+from nnlite.runtime.source import table
+from nnlite.runtime.tables import Tables, float_tables, integer_tables
 
 from ..model import TaskModel
 from ..pipeline.lowering import Buffers, Lowerable, Plan, lower_model, model_obstacles
-from .c_text import definitions, strings
+from .c_text import defines, definitions, strings
 
 
 @dataclass(frozen=True)
 class Code:
-    """A model in C. A detector has a `plan`, and a bare network has none."""
+    """A model as the tables of its C. A bare network has no `plan`, `pipeline` or `rate`."""
 
     int8: bool
     program: Program
-    plan: Plan | None
-    config: dict[str, Any]  #: the values of NAME_config.h
-    constants: str  #: the text of NAME_data.h
-    headers: dict[str, str]  #: the files of the runtime that it includes
-    table_bytes: int  #: of the constants, on a 32-bit core
+    network: Tables
     state_bytes: int
-
-    @property
-    def family(self) -> str:
-        """How the names of its templates begin."""
-        return "detector" if self.plan else "network"
+    plan: Plan | None = None
+    pipeline: Struct | None = None  #: its nnl_pipeline
+    rate: float | None = None  #: in Hz; a radio's model may know none, and then counts samples
 
 
 def reasons_against(model: TaskModel | Layer, shape: Shape | None = None) -> list[str]:
@@ -50,45 +44,69 @@ def reasons_against(model: TaskModel | Layer, shape: Shape | None = None) -> lis
     return reasons
 
 
-def code_for(model: TaskModel | Layer, name: str, int8: bool, shape: Shape | None = None) -> Code:
-    """The model's C under this name, in integers if `int8`. The error says why there is none."""
+def code_for(model: Any, int8: bool, shape: Shape | None = None) -> Code:
+    """The model lowered, in integers if `int8`. The error says why it cannot be."""
     reasons = reasons_against(model, shape)
-    if not reasons and isinstance(model, Lowerable):
-        return _detector(lower_model(model, int8), name, model.rate)
-    if not reasons and isinstance(model, Layer):
-        return _network(lower(model, shape or input_shape(model) or ()), int8)
-    raise NnliteError("; ".join(reasons))
+    if reasons:
+        raise NnliteError("; ".join(reasons))
+    tables_of = integer_tables if int8 else float_tables
+    if isinstance(model, Layer):
+        program = lower(model, shape or input_shape(model) or ())
+        network = tables_of(program)
+        words = network.memory + network.work + (network.narrow + 1) // 2 + 1
+        return Code(int8, program, network, 4 * words)
+    plan = lower_model(model, int8)
+    network = tables_of(plan.program)
+    buffers = Buffers(network.memory, network.work, network.narrow)
+    pipeline, state_bytes = plan.tables([*plan.front, *plan.scorer, *plan.decoder], buffers)
+    return Code(int8, plan.program, network, state_bytes, plan, pipeline, model.rate)
 
 
-def _network(program: Program, int8: bool) -> Code:
-    source = network_source(program, int8)
-    config = {
-        "INT8": int(int8),
-        "INPUTS": program.inputs,
-        "SCORES": program.outputs,
-        "MEMORY": source.memory,
-        "WORK": source.work,
-        "NARROW": source.narrow,
+def generated(code: Code, name: str) -> dict[str, str]:
+    """NAME_config.h, NAME_data.h and the runtime's headers that they include, by name."""
+    source = network_source(code.program, code.int8)
+    if code.plan and code.pipeline:
+        config = _detector_config(code, code.plan)
+        included = sorted({f"nnl_{piece.name}.h" for piece in code.plan.pieces})
+        included.append("nnl_network_part.h")
+        parts = [
+            f"#define NNL_INT8 {int(code.int8)}",
+            "\n".join(f'#include "{header}"' for header in included),
+            source.text.rstrip(),
+            *definitions("nnl_the_pipeline", code.pipeline),
+            *_texts_and_scales(code.plan, name),
+        ]
+    else:
+        config, included = _network_config(code.network), []
+        parts = [source.text.rstrip(), _padding(code)]
+    return {
+        f"{name}_config.h": defines({"INT8": int(code.int8)} | config, f"{name.upper()}_"),
+        f"{name}_data.h": "\n\n".join(parts) + "\n",
+        **source.headers,
+        **headers(included),
     }
-    operations = (integer_tables if int8 else float_tables)(program).operations
-    numbers = [number for number, operation in enumerate(operations) if operation.window]
-    paddings = [operation.window.right for operation in program.operations if operation.window]
-    padding = np.append(np.repeat(numbers, paddings), -1).astype(np.int32)
-    constants = f"{source.text}\n{table('nnl_padding', padding)}\n"
-    table_bytes = source.table_bytes + padding.nbytes
-    state_bytes = 4 * (source.memory + source.work + (source.narrow + 1) // 2 + 1)
-    return Code(int8, program, None, config, constants, source.headers, table_bytes, state_bytes)
 
 
-def _detector(plan: Plan, name: str, rate: float | None) -> Code:
-    """A radio's model may know no `rate`. Its times then count samples."""
-    int8, samples = plan.target.int8, plan.samples
-    source = network_source(plan.program, int8)
-    buffers = Buffers(source.memory, source.work, source.narrow)
-    tables, state_bytes = plan.tables([*plan.front, *plan.scorer, *plan.decoder], buffers)
-    rate = rate or 1
-    config = {
-        "INT8": int(int8),
+def _network_config(network: Tables) -> dict[str, Any]:
+    return {
+        "INPUTS": network.inputs,
+        "SCORES": network.outputs,
+        "MEMORY": network.memory,
+        "WORK": network.work,
+        "NARROW": network.narrow,
+    }
+
+
+def _padding(code: Code) -> str:
+    """For each frame of padding after a sequence, the operation that takes it; and then -1."""
+    numbers = [i for i, operation in enumerate(code.network.operations) if operation.window]
+    frames = [op.window.right for op in code.program.operations if op.window]
+    return table("nnl_padding", np.append(np.repeat(numbers, frames), -1).astype(np.int32))
+
+
+def _detector_config(code: Code, plan: Plan) -> dict[str, Any]:
+    rate, samples = code.rate or 1, plan.samples
+    return {
         "RATE": int(rate) if rate % 1 == 0 else rate,
         "PARTS": samples.channels,
         "SCALED": int(bool(samples.gains)),
@@ -96,31 +114,17 @@ def _detector(plan: Plan, name: str, rate: float | None) -> Code:
         "RAW_FORMAT": "f32" if samples.is_complex or samples.gains else "s16",
         "SCORES": plan.target.classes,
         "LABELS": len(plan.labels),
-        "STATE_BYTES": state_bytes,
+        "STATE_BYTES": code.state_bytes,
     }
-    included = sorted({f"nnl_{piece.name}.h" for piece in plan.pieces} | {"nnl_network_part.h"})
-    warnings = [text for piece in plan.pieces for text in piece.statuses]
+
+
+def _texts_and_scales(plan: Plan, name: str) -> list[str]:
     parts = [
-        f"#define NNL_INT8 {int(int8)}",
-        "\n".join(f'#include "{header}"' for header in included),
-        source.text.rstrip(),
-        *definitions("nnl_the_pipeline", tables),
         f"const char *const {name}_labels[] = {strings(plan.labels)};",
-        f"static const char *const nnl_warnings[] = {strings([None, *warnings])};",
+        f"static const char *const nnl_warnings[] = {strings([None, *plan.statuses])};",
     ]
-    if samples.gains:
-        for kind, values in (("offsets", samples.offsets), ("gains", samples.gains)):
+    if plan.samples.gains:
+        for kind, values in (("offsets", plan.samples.offsets), ("gains", plan.samples.gains)):
             private = table(f"{name}_{kind}", np.array(values, np.float32))
             parts.append(private.removeprefix("static "))
-    text_bytes = sum(len(text.encode(errors="replace")) + 8 for text in [*plan.labels, *warnings])
-    table_bytes = source.table_bytes + _struct_bytes(tables) + text_bytes + 8 * len(samples.gains)
-    all_headers = source.headers | headers(included)
-    constants = "\n\n".join(parts) + "\n"
-    return Code(int8, plan.program, plan, config, constants, all_headers, table_bytes, state_bytes)
-
-
-def _struct_bytes(struct: Struct) -> int:
-    """The size of a struct and of all that it points to."""
-    items = list(struct.contents())
-    arrays = [item for item in items if isinstance(item, np.ndarray)]
-    return FIELD_BYTES * len(items) + sum(array.nbytes for array in arrays)
+    return parts

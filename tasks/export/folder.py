@@ -9,8 +9,7 @@ from pathlib import Path
 from nnlite import NnliteError
 
 from ..files.outputs import write_together
-from .c_text import defines
-from .code import Code
+from .code import Code, generated
 
 MARK = "Written by nnlite export"
 #: The first line of each kind of file. Other kinds have comments that begin with #.
@@ -63,6 +62,7 @@ def is_free_name(name: str) -> bool:
 
 def contents(code: Code, name: str, costs: str, check_data: str) -> dict[str, str]:
     """The text of every file, by its path in the folder."""
+    family = "detector" if code.plan else "network"
     words = {
         "model": name,
         "MODEL": name.upper(),
@@ -77,15 +77,13 @@ def contents(code: Code, name: str, costs: str, check_data: str) -> dict[str, st
         return re.sub(placeholder, lambda found: words[found[0]], text)
 
     def template(file: str) -> str:
-        path = files(__package__) / "templates" / file.replace("FAMILY", code.family)
+        path = files(__package__) / "templates" / file.replace("FAMILY", family)
         return filled_in(path.read_text(encoding="utf-8"))
 
     texts = {filled_in(path): template(file) for path, file in TEMPLATES.items()}
     texts["README.md"] += f"{template('building.md')}## What it needs\n\n{costs}\n"
-    texts[f"{name}_config.h"] = defines(code.config, f"{name.upper()}_")
-    texts[f"{name}_data.h"] = code.constants
     texts["extras/check_data.h"] = check_data
-    return texts | code.headers
+    return texts | generated(code, name)
 
 
 def write(folder: Path, texts: dict[str, str]) -> None:

@@ -59,7 +59,7 @@ def export(
     if reasons:
         raise NnliteError(f"cannot export: {'; '.join(reasons)}")
     try:
-        code = code_for(model, name, int8, shape)
+        code = code_for(model, int8, shape)
     except NnliteError as error:
         raise NnliteError(f"cannot export: {error}") from None
 

@@ -56,7 +56,7 @@ def gestures(model):
     """One after another, with a gap in one channel."""
     samples = np.concatenate([clip.source.samples for clip in clips.synthesize(20, sensors=True)])
     samples[700:720, 1] = np.nan
-    return code_for(model, "model", int8=True).plan.samples.to_pcm(samples)
+    return code_for(model, int8=True).plan.samples.to_pcm(samples)
 
 
 def trained_clips(sensors):
@@ -99,7 +99,7 @@ def run(*command, stdin=b"", cwd=None):
 
 def assert_predict_agrees(model, folder, signals, int8):
     """The built `predict` in the folder gives Python's scores and events. Returns the first's."""
-    code, found = code_for(model, "model", int8), []
+    code, found = code_for(model, int8), []
     for pcm in signals:
         scores, events = self_test.answers(model, code, pcm, int8)
         kind, raw = "s16", pcm.tobytes()
@@ -109,7 +109,7 @@ def assert_predict_agrees(model, folder, signals, int8):
         tolerance = 1e-7 if int8 else 1e-4  # it prints 7 digits, and an integer's step is 1.5e-5
         np.testing.assert_allclose(np.array(printed, float), scores.ravel(), tolerance, tolerance)
         lines = run(folder / "predict", kind, stdin=raw).splitlines()
-        rate, labels = code.config["RATE"], code.plan.labels
+        rate, labels = code.rate or 1, code.plan.labels
         assert lines == [f"{a / rate:.6f}\t{b / rate:.6f}\t{labels[c]}" for a, b, c in events]
         found.append(events)
     return found[0]

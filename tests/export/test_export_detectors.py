@@ -47,7 +47,7 @@ def test_the_c_gives_pythons_scores_and_events(name, int8, tmp_path):
 @pytest.mark.parametrize("name", DETECTORS)
 def test_integers_follow_float(name):
     model, pcm = detector(name)
-    code = code_for(model, "model", int8=True)
+    code = code_for(model, int8=True)
     exact, rounded = (self_test.answers(model, code, pcm, int8).scores for int8 in (False, True))
     assert 0 < np.abs(rounded - exact).mean() < 0.01 * max(1, np.abs(exact).max())
 

@@ -6,11 +6,13 @@ a function here with `@lowers(TheClass)`.
 
 from . import audio, clip, decoders, inputs, scorers, sensors  # noqa: F401 (each registers its parts)
 from .host import in_integers, integer_pipeline
+from .pieces import Piece
 from .plan import Buffers, Lowerable, Plan, lower_model, model_obstacles
 
 __all__ = [
     "Buffers",
     "Lowerable",
+    "Piece",
     "Plan",
     "in_integers",
     "integer_pipeline",

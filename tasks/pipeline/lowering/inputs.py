@@ -35,6 +35,7 @@ def lower_average(stage: Average, target: Target, columns: Columns) -> list[Piec
             values=count,
             code_bytes=500,
             instructions=16 * count,
+            stride=stage.frames,
             delay=stage.frames - 1,
         )
     ]

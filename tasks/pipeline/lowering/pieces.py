@@ -89,6 +89,8 @@ class Piece:
     instructions: float = 100
     in_lanes: float = 0
     multiply_adds: float = 0
+    #: How many rows it takes for each that it passes on.
+    stride: int = 1
     #: For how many frames it holds a frame's score back.
     delay: float = 0
     #: Labels that a decoder gives beyond the model's classes.

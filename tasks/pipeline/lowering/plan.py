@@ -67,6 +67,11 @@ class Plan:
         """What the front end takes."""
         return self.front[0].samples
 
+    @property
+    def statuses(self) -> list[str]:
+        """What each status of a signal means, from status 1 on."""
+        return [text for piece in self.pieces for text in piece.statuses]
+
     def network_piece(self, buffers: Buffers) -> Piece:
         """The network, as the last of the inputs."""
         outputs = self.program.outputs
