@@ -2,9 +2,9 @@
 
     python bench/convolution.py [THREADS]
 
-Each peer gets its input with the channels first, as it likes them, at no cost. With NNLITE_ISA=avx2,
-hold PyTorch to the same with ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 and
-MKL_ENABLE_INSTRUCTIONS=AVX2. ONNX Runtime has no such switch, so it is then left out.
+Each peer gets its input with the channels first, as it likes them, at no cost. With
+NNLITE_ISA=avx2, hold PyTorch to the same with ATEN_CPU_CAPABILITY=avx2, ONEDNN_MAX_CPU_ISA=AVX2
+and MKL_ENABLE_INSTRUCTIONS=AVX2. ONNX Runtime has no such switch, so it is then left out.
 """
 
 import sys

@@ -75,7 +75,6 @@ class History:
 def loss_function(loss: str | LossFunction, class_weights: ArrayLike | None = None) -> LossFunction:
     """The function that `loss` names, with the class weights bound."""
     function: Callable[..., Loss]
-    function: Callable[..., Loss]
     if callable(loss):
         function = loss
     else:

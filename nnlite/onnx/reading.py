@@ -47,7 +47,8 @@ class Refusal(Unsupported):
     """All that is in the way of reading a graph, and how many nodes could be read."""
 
     def __init__(self, faults: list[str], nodes_read: int = 0) -> None:
-        super().__init__("\n  ".join(["nnlite cannot read these parts of the graph:", *faults]))
+        lines = [f"\n  {fault}." for fault in faults]
+        super().__init__("nnlite cannot read these parts of the graph:" + "".join(lines))
         self.nodes_read = nodes_read
 
 
