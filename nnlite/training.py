@@ -74,12 +74,9 @@ class History:
 
 def loss_function(loss: str | LossFunction, class_weights: ArrayLike | None = None) -> LossFunction:
     """The function that `loss` names, with the class weights bound."""
-    function: Callable[..., Loss]
-    if callable(loss):
-        function = loss
-    else:
+    if not callable(loss):
         check_choice("fit", "loss", loss, LOSSES)
-        function = LOSSES[loss]
+    function: Callable[..., Loss] = loss if callable(loss) else LOSSES[loss]
     if class_weights is None:
         return function
     if loss == "mse":

@@ -21,6 +21,7 @@ from .budget import costs, costs_text
 from .code import code_for, reasons_against
 from .folder import c_name, contents, is_free_name, write
 from .onnx_file import is_onnx, write_onnx
+from .sliding import sliding
 
 COMPARED = ("accuracy", "auc", "f1")
 
@@ -51,6 +52,8 @@ def export(
         if int8 or data is not None:
             raise NnliteError("an ONNX file holds floats; `int8=True` and `data=` are for the C")
         return write_onnx(model, folder, shape)
+    if isinstance(model, Layer):
+        model = sliding(model)
     reasons = reasons_against(model, shape)
     if not is_free_name(name):
         reasons.append(f"the name {name!r} is no C name, or is taken; try {c_name(name)}")

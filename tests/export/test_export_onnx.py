@@ -20,6 +20,18 @@ def test_a_network_goes_to_onnx_and_from_there_to_c(cli, tmp_path):
     np.testing.assert_allclose(np.array(printed.split(), float), net(x[None]).ravel(), atol=1e-5)
 
 
+def test_a_network_for_one_length_slides_along_the_stream(cli, tmp_path):
+    front = [nn.Conv1d(3, 4, 3), nn.ReLU(), nn.MaxPool1d(2)]
+    net = nn.Sequential(*front, nn.Flatten(), nn.Linear(20, 2), nn.Softmax())
+    nn.to_onnx(net, tmp_path / "walk.onnx", input_shape=(1, 12, 3))
+    assert not cli("export", tmp_path / "walk.onnx", "-o", tmp_path).status
+    assert "passed" in run("make", "-C", tmp_path, "CFLAGS=-O0", "check", "predict")
+    x = np.random.default_rng(0).standard_normal((14, 3)).round(4)
+    rows = "\n".join(" ".join(map(str, step)) for step in x)
+    printed = np.array(run(tmp_path / "predict", stdin=rows.encode()).split(), float)
+    np.testing.assert_allclose(printed, net(np.stack([x[:12], x[2:]])).ravel(), atol=1e-5)
+
+
 @pytest.mark.parametrize("task", ["vad", "spectrum", "bodyshape"])
 def test_a_tasks_network_goes_to_onnx(task, cli, tmp_path):
     done = cli("export", ROOT / f"tests/data/format1/{task}.npz", "-o", tmp_path / "net.onnx")
