@@ -15,7 +15,7 @@ from timing import Rivals, agree
 
 import nnlite
 from nnlite.tasks import vad
-from nnlite.tasks.pipeline.crops import Augmentation, Crops
+from nnlite.tasks.pipeline.crops import Augmentation, SoundCrops
 from nnlite.tasks.pipeline.labelled import Piece
 from nnlite.tasks.vad import data, recipe
 
@@ -26,17 +26,21 @@ class Twin(torch.nn.Module):
     def __init__(self, net):
         super().__init__()
         conv = [
-            torch.nn.Conv1d(c.in_channels, c.out_channels, c.width, 2) for c in (net[0], net[2])
+            torch.nn.Conv2d(c.in_channels, c.out_channels, (c.frames, c.width), (1, 2))
+            for c in (net[0], net[2])
         ]
         linear = [torch.nn.Linear(net[i].in_features, net[i].out_features) for i in (5, 9)]
         gru = torch.nn.GRU(net[8].input_size, net[8].hidden_size, batch_first=True)
         self.parts = torch.nn.ModuleDict(zip("02598", [*conv, *linear, gru], strict=True))
-        self.parts.load_state_dict({k: torch.tensor(w) for k, w in net.state_dict().items()})
+        shapes, weights = self.parts.state_dict(), net.state_dict()
+        self.parts.load_state_dict({k: torch.tensor(weights[k]).view_as(shapes[k]) for k in shapes})
+        self.earlier = net[0].frames - 1
 
     def forward(self, x):
-        y = self.parts["2"](self.parts["0"](x.flatten(0, 1).transpose(1, 2)).relu()).relu()
-        y = self.parts["5"](torch.cat([y.mean(2), y.amax(2)], 1)).relu()
-        y = torch.nn.functional.dropout(y, 0.1, self.training).reshape(x.shape[0], x.shape[1], -1)
+        y = torch.nn.functional.pad(x.permute(0, 3, 1, 2), (0, 0, self.earlier, 0))
+        y = self.parts["2"](self.parts["0"](y).relu()).relu()
+        y = self.parts["5"](torch.cat([y.mean(3), y.amax(3)], 1).transpose(1, 2)).relu()
+        y = torch.nn.functional.dropout(y, 0.1, self.training)
         return self.parts["9"](self.parts["8"](y)[0])
 
 
@@ -68,7 +72,9 @@ def segments(model, seconds) -> Rivals:
     agree("probabilities", model.scores(x, model.rate)[1][: len(theirs)], theirs, 1e-3)
     return {
         "nnlite": lambda: model.detect(x, model.rate),
-        "torch.stft, ONNX Runtime": lambda: model.segmenter.find(probabilities(), model.hop),
+        "torch.stft, ONNX Runtime": lambda: model.segmenter.find(
+            probabilities()[:, None], model.hop
+        ),
     }
 
 
@@ -91,18 +97,20 @@ def training(folder, epochs) -> Rivals:
     reader and augmentation, and is spared choosing a segmenter."""
 
     def theirs():
-        front, pieces = recipe.FRONT, []
+        items, default, pieces = data.read_data(folder), recipe.Default(recipe.Options()), []
+        front = default.front(items, 1, {})
         hop, window, filters, _ = front.preset.tables(front.rate, False)
         window, filters = window.astype(np.float32), filters.T.astype(np.float32)
-        for number, item in enumerate(data.read_data(folder)[0]):
+        for number, item in enumerate(items):
             x = np.diff(soundfile.read(item.source.path, dtype="float32")[0], prepend=np.float32(0))
             frames = np.lib.stride_tricks.sliding_window_view(x, len(window))[::hop] * window
             power = np.abs(scipy.fft.rfft(frames, 512)) ** 2 @ filters
-            pieces.append(Piece(power, data.frame_spans(item, front.timing), number))
+            spans = data.frame_spans(item, front.timing, list(data.label_counts([item])))
+            pieces.append(Piece(power, spans, number))
         fitted, held, _ = data.split(pieces, 0)
-        net, pipeline = recipe.Default(0).build(fitted)
+        net, pipeline = default.build(front, 1, fitted)
         crops, twin, rng = (
-            Crops(pipeline, recipe.DELAY, fitted, [], Augmentation()),
+            SoundCrops(pipeline, 1, fitted, [], Augmentation()),
             Twin(net),
             np.random.default_rng(0),
         )

@@ -62,21 +62,28 @@ class Tanh(Activation):
 
 
 class Softmax(Layer):
-    """Logits (..., classes) to probabilities. For training, leave it out: the loss has it."""
+    """Logits (..., classes) to probabilities. For training, leave it out: the loss has it.
+
+    Given a number of `classes`, the last axis may hold several sets of logits, end to end.
+    """
 
     per_step = True
 
-    def __init__(self) -> None:
+    def __init__(self, classes: int | None = None) -> None:
         super().__init__()
+        self.classes = None if classes is None else check_int("Softmax", "classes", classes)
+
+    def config(self) -> dict[str, Any]:
+        return {"classes": self.classes} if self.classes else {}
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
         x = floats(self.name, "x", x)
-        if x.ndim == 0 or x.shape[-1] == 0:
+        if x.ndim == 0 or x.shape[-1] == 0 or x.shape[-1] % (self.classes or 1):
             raise NnliteError(f"Softmax: x must have shape (..., classes); got {x.shape}")
         engine, shape = kernels.engine(x.dtype), x.shape
-        p = engine.softmax(x.reshape(-1, shape[-1]))
+        p = engine.softmax(x.reshape(-1, self.classes or shape[-1]))
 
         def backward(dy: ArrayLike) -> Array:
             dy = shaped(self.name, "dy", dy, shape, p.dtype)

@@ -110,10 +110,11 @@ def runs(flags: Array) -> Array:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
-def paired_events(truth: Array, found: Array) -> Array:
+def paired_events(truth: Array, found: Array, tolerance: float = np.inf) -> Array:
     """The most pairs (count, 2) of a true and a found event that overlap, each in one pair at most.
 
-    The events are rows that begin (start, end), and a pair is their two row numbers.
+    The events are rows that begin (start, end), and a pair is their two row numbers. Their
+    starts, and their ends, differ by at most the `tolerance`.
     """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import maximum_bipartite_matching
@@ -127,21 +128,18 @@ def paired_events(truth: Array, found: Array) -> Array:
     rows = np.repeat(np.arange(len(truth)), counts)
     columns = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows] + first[rows]
     overlap = ends[columns] > truth[rows, 0]
+    overlap &= np.abs(truth[rows, :2] - found[order[columns], :2]).max(axis=1) <= tolerance
     edges = rows[overlap].astype(np.int32), order[columns[overlap]].astype(np.int32)
     graph = csr_array((np.ones(len(edges[0])), edges), shape=(len(truth), len(found)))
     partners = maximum_bipartite_matching(graph, perm_type="column")
     return np.column_stack([np.flatnonzero(partners >= 0), partners[partners >= 0]])
 
 
-def matched_events(truth: Array, found: Array) -> int:
-    """How many true and found events, each (count, 2) and sorted, pair off by overlap."""
-    i = j = hits = 0
-    true, seen = truth.tolist(), found.tolist()
-    while i < len(true) and j < len(seen):
-        if seen[j][1] <= true[i][0]:
-            j += 1
-        elif true[i][1] <= seen[j][0]:
-            i += 1
-        else:
-            i, j, hits = i + 1, j + 1, hits + 1
-    return hits
+def edit_distance(first: Array, second: Array) -> int:
+    """The fewest insertions, deletions and substitutions that turn one sequence into the other."""
+    places = np.arange(len(second) + 1)
+    distances = places  # from the items of `first` so far, to each beginning of `second`
+    for count, item in enumerate(first, 1):
+        best = np.minimum(distances[1:] + 1, distances[:-1] + (second != item))
+        distances = np.minimum.accumulate(np.append(count, best) - places) + places  # insertions
+    return int(distances[-1])

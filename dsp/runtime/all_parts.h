@@ -5,6 +5,7 @@
 #include "nnl_cepstrum.h"
 #include "nnl_clip_scorer.h"
 #include "nnl_events.h"
+#include "nnl_exclusive_events.h"
 #include "nnl_frame_scorer.h"
 #include "nnl_likeliest.h"
 #include "nnl_measured.h"
@@ -30,6 +31,7 @@ static const nnl_named_part nnl_all_parts[] = {
     NAMED(nnl_cepstrum),
     NAMED(nnl_clip_scorer),
     NAMED(nnl_events),
+    NAMED(nnl_exclusive_events),
     NAMED(nnl_frame_scorer),
     NAMED(nnl_likeliest),
     NAMED(nnl_measured),

@@ -179,6 +179,13 @@ def flatten(writer: Writer, layer: Flatten, x: str) -> str:
     return writer.node("Reshape", x, [SAME_SIZE] * kept + [THE_REST])
 
 
+def _softmax(writer: Writer, layer: Softmax, x: str) -> str:
+    if layer.classes is None:
+        return writer.node("Softmax", x, axis=-1)
+    y = writer.node("Softmax", writer.node("Reshape", x, [THE_REST, layer.classes]), axis=-1)
+    return writer.node("Reshape", y, writer.node("Shape", x))
+
+
 LAYERS: dict[type[Layer], Callable[[Writer, Any, str], str]] = {
     Linear: linear,
     Standardize: standardize,
@@ -194,7 +201,7 @@ LAYERS: dict[type[Layer], Callable[[Writer, Any, str], str]] = {
     ReLU: lambda writer, layer, x: writer.node("Relu", x),
     Sigmoid: lambda writer, layer, x: writer.node("Sigmoid", x),
     Tanh: lambda writer, layer, x: writer.node("Tanh", x),
-    Softmax: lambda writer, layer, x: writer.node("Softmax", x, axis=-1),
+    Softmax: _softmax,
     Dropout: lambda writer, layer, x: writer.node("Identity", x),
 }
 

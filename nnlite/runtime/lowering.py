@@ -189,6 +189,8 @@ def _operations(layer: Layer, before: Shape, after: Shape) -> list[Operation]:
     if isinstance(layer, Standardize):
         scaler = Scaler(layer.mean.copy(), layer.std.copy())
         return [Operation("standardize", count, width, scaler=scaler)]
+    if isinstance(layer, Softmax) and layer.classes:
+        return [Operation("softmax", count * width // layer.classes, layer.classes)]
     return [Operation(WITHOUT_CONSTANTS[type(layer)], count, width)]
 
 

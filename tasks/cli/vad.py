@@ -14,24 +14,32 @@ from ..report import Predictions
 from .options import (
     CHANNEL,
     CLOCK_OPTIONS,
+    ENCODING,
+    GROUP,
     INPUTS,
     INT8,
     LABEL_OPTIONS,
     MODEL,
     PCM_OPTIONS,
     Verb,
+    duration,
     flag,
     names,
     option,
 )
 
-DATA = "a folder of recordings, each with a label file beside it"
+DATA = "a folder of recordings or sensor logs, each with a label file beside it"
 READING = [
     option("--label", type=names, action="extend", metavar="A,B", help="the labels that count"),
     option(
         "--unlabelled",
         choices=("refuse", "skip", "empty"),
         help="what a recording without a label file means; empty: no events. Default: refuse",
+    ),
+    option(
+        "--drafts",
+        choices=("skip", "use"),
+        help="what to do with drafts of --review that nobody has corrected. Default: skip",
     ),
     CHANNEL,
     *LABEL_OPTIONS,
@@ -48,19 +56,27 @@ SEGMENTER = [
 ]
 TRAIN = [
     flag("--bidirectional", "the most accurate, for files only: it cannot stream or export"),
+    flag("--merge", "make all labels one class; default: each label text is a class"),
+    option("--rate", type=float, metavar="HZ", help="the model's, and of logs without times"),
+    option("--hop", type=duration, metavar="TIME", help="as in 2ms; default: to suit"),
+    GROUP,
     option("--noise", type=Path, metavar="FOLDER", help="your own noises, to train under"),
     option("--epochs", type=int, metavar="N", help="default: it grows with the data"),
 ]
 PREDICT = [
     option(*MODEL.flags, **MODEL.settings, nargs="?"),
-    option("--clips", metavar="FOLDER", help="cut each event out as a WAV file"),
+    option("--clips", metavar="FOLDER", help="cut each event out as a WAV file, by class"),
     option(
         "--review",
         type=int,
         metavar="N",
         help="cut the N clips most worth checking into -o FOLDER, with draft labels; "
-        "without MODEL, the double threshold proposes them",
+        "without MODEL, a cross-section of the sounds",
     ),
+]
+EVALUATE = [
+    option("--tolerance", type=duration, metavar="TIME", help="of an edge; default: five hops"),
+    option("--rate", type=float, metavar="HZ", help="of logs without times; default: the model's"),
 ]
 FAN = option("--noise", type=Path, metavar="FOLDER", help="a fan; default: synthetic")
 
@@ -98,10 +114,10 @@ VERBS = {
     "train": Verb(DATA, [*TRAIN, *READING]),
     "predict": Verb(
         INPUTS,
-        [*PREDICT, INT8, *SEGMENTER, *CLOCK_OPTIONS, CHANNEL, *PCM_OPTIONS],
+        [*PREDICT, INT8, *SEGMENTER, *CLOCK_OPTIONS, CHANNEL, *PCM_OPTIONS, ENCODING],
         _predict,
         _before_predict,
     ),
-    "evaluate": Verb(DATA, [INT8, *READING, *SEGMENTER]),
+    "evaluate": Verb(DATA, [*EVALUATE, INT8, *READING, *SEGMENTER]),
     "reproduce": Verb(f"{DATA}, without fan noise; default: synthetic", [FAN, *READING]),
 }

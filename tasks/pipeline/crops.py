@@ -4,7 +4,7 @@ would change them."""
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -12,24 +12,28 @@ from nnlite import Batch
 from nnlite.arrays import Array
 
 from .augment import KNOT_STEPS, drifting, power_factor, smooth_curves
-from .labelled import Piece
+from .frame_scorers import FrameScorer
+from .labelled import UNSURE, Piece
 from .parts import Pipeline
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-WHITE_NOISE_SECONDS = 30
+IGNORED = -1  # the class number that the loss passes over
+LEAST_GAP = 2  # frames of background that are taught between two events of one class
+MOSTLY_EVENTS = 0.6  # a share of the frames above which events follow one another without a pause
+WHITE_NOISE_FRAMES = 3000
 OWN_NOISE_SHARE = 0.6  # of the added noises, if the user gave some
 SMOOTHING_RANGE = 7  # in natural logs of power, or 30 dB: of background that counts as loud
 
 
 class Augmentation(NamedTuple):
-    """How much the crops vary. A share is of all crops."""
+    """How much the crops of sound vary. A share is of all crops."""
 
     stretch: float = 0.35  # ± this, in ln of the tempo
     shift: int = 3  # ± this many mel bands
-    gain: tuple[float, float] = (-28, 20)  # dB
-    small_gain: float = 0.3  # share with a quarter of that gain, so that loudness tells a little
+    gain: tuple[float, float] = (-36, 16)  # dB
+    small_gain: float = 0.5  # share with an eighth of that gain, so that loudness tells a little
     equaliser: float = 4.0  # dB: the spread of the largest of a few ripples over the bands
     drift: float = 2.0  # dB: at most this spread of slow changes, as when a fan's load changes
     noisy: float = 0.25  # share with noise added
@@ -37,11 +41,97 @@ class Augmentation(NamedTuple):
     noise_alone: float = 0.06  # share
     switched: float = 0.02  # share in which a loud noise switches on
     unscored: int = 75  # steps after that, in which it could still be a long call
-    label_smoothing: float = 0.0  # the target of background that is as loud as an event
+    label_smoothing: float = 0.02  # the target of background that is as loud as an event
 
 
 class Crops:
-    """Draws batches from `pieces` of mel powers. `noises` are the user's, as mel powers too.
+    """Draws batches from `pieces`, each crop at a tempo within ± `stretch` in natural logs."""
+
+    def __init__(
+        self, pipeline: Pipeline, classes: int, pieces: Sequence[Piece], stretch: float
+    ) -> None:
+        scorer = cast(FrameScorer, pipeline.scorer)
+        self.delay, self.exclusive = scorer.delay, scorer.exclusive
+        self.pipeline, self.stride, self.stretch = pipeline, pipeline.stride, stretch
+        lengths = np.array([len(piece.frames) for piece in pieces])
+        self.ends = np.cumsum(lengths)
+        self.starts = self.ends - lengths
+        # Both have one more row, for frames outside a piece.
+        self.classes = np.zeros((self.ends[-1] + 1, classes), bool)  #: those that a frame has
+        self.targets = np.full(self.ends[-1] + 1, np.nan, np.float32)  #: of any event
+        for piece, start, end in zip(pieces, self.starts, self.ends, strict=True):
+            targets = _kept_apart(piece).targets(classes)
+            self.classes[start:end], self.targets[start:end] = targets == 1, targets.max(axis=1)
+        self.known = np.flatnonzero(self.targets >= 0)
+        self.by_class = [np.flatnonzero(own) for own in self.classes.T if own.any()]
+        self.event_share = np.count_nonzero(self.targets == 1) / len(self.known)
+        self.rows = self._rows(pieces)
+
+    def _rows(self, pieces: Sequence[Piece]) -> Array:
+        return np.concatenate([piece.frames for piece in pieces])
+
+    def batch(self, rng: Generator, count: int, steps: int) -> Batch:
+        """`count` crops of `steps` network steps."""
+        inputs, outputs, targets = self._cut(rng, count, steps)
+        return self._batch(self.rows[inputs], outputs, targets)
+
+    def _batch(self, x: Array, outputs: Array, targets: Array) -> Batch:
+        """Give each class its targets: a class number if they are exclusive, or else its own."""
+        classes = self.classes[outputs]
+        if self.exclusive:
+            labels = np.where(targets == 1, classes.argmax(axis=-1), classes.shape[-1])
+            targets = np.where(np.isnan(targets), IGNORED, labels)
+        else:
+            targets = np.where(targets[..., None] == 1, classes, targets[..., None])
+        return Batch(np.ascontiguousarray(x), targets.reshape(*x.shape[:2], -1))
+
+    def _middles(self, rng: Generator, count: int) -> Array:
+        """A frame (count,) for each crop to hold. Rare events and classes are favoured."""
+        middles = self.known[rng.integers(len(self.known), size=count)]
+        aimed = max(0.5 - 5 * self.event_share, 0.25 if len(self.by_class) > 1 else 0)
+        weights = np.sqrt([len(frames) for frames in self.by_class])
+        chosen = rng.choice(len(weights), rng.binomial(count, aimed), p=weights / weights.sum())
+        for i, label in enumerate(chosen):
+            middles[i] = self.by_class[label][rng.integers(len(self.by_class[label]))]
+        return middles
+
+    def _cut(self, rng: Generator, count: int, steps: int) -> tuple[Array, Array, Array]:
+        """The frames (count, steps) that the crops' steps begin with, the frames that their
+        outputs are about (count, steps, stride), and the targets of those."""
+        middle = self._middles(rng, count)
+        piece = np.searchsorted(self.ends, middle, "right")
+        start, end = self.starts[piece, None], self.ends[piece, None]
+        tempo = np.exp(rng.uniform(-self.stretch, self.stretch, (count, 1)))
+        frames = np.arange(steps * self.stride)
+        length = tempo * len(frames)
+        first = middle[:, None] - length * rng.random((count, 1))
+        first = np.maximum(start, np.minimum(first, end - length + self.delay))
+        inputs = (first + tempo * frames[:: self.stride] + 0.5).astype(np.intp)
+
+        outputs = np.floor(first + tempo * (frames - self.delay) + 0.5)
+        inside = (outputs >= first - 0.5) & (outputs < end)
+        outputs = np.where(inside, outputs, -1).astype(np.intp)
+        targets = self.targets[outputs]
+        if self.event_share < MOSTLY_EVENTS:
+            # A crop that starts within an event would teach that recordings do; leave it out.
+            before_any_background = np.logical_and.accumulate(~(targets < 1), axis=1)
+            targets[before_any_background & (first > start)] = np.nan
+        shape = count, steps, self.stride
+        return np.minimum(inputs, end - 1), outputs.reshape(shape), targets.reshape(shape)
+
+
+def _kept_apart(piece: Piece) -> Piece:
+    """Events of one class that touch are parted a little, or they would be found as one."""
+    spans = piece.spans[np.lexsort((piece.spans[:, 0], piece.spans[:, 2]))]
+    earlier, later = spans[:-1], spans[1:]
+    touching = (earlier[:, 2] == later[:, 2]) & (np.abs(later[:, 0] - earlier[:, 1]) < LEAST_GAP)
+    touching &= (earlier[:, 2] != UNSURE) & (later[:, 0] - earlier[:, 0] > 2 * LEAST_GAP)
+    earlier[touching, 1] = later[touching, 0] - LEAST_GAP
+    return piece._replace(spans=spans)
+
+
+class SoundCrops(Crops):
+    """Crops of mel powers. `noises` are the user's, as mel powers too.
 
     The pipeline's first input stage must be the average over a step, which is done here once.
     """
@@ -49,42 +139,35 @@ class Crops:
     def __init__(
         self,
         pipeline: Pipeline,
-        delay: int,
+        classes: int,
         pieces: Sequence[Piece],
         noises: Sequence[Array],
         augmentation: Augmentation,
     ) -> None:
-        self.pipeline, self.delay, self.augmentation = pipeline, delay, augmentation
-        self.stride, self.bands = pipeline.stride, pipeline.front.columns
-        lengths = np.array([len(piece.frames) for piece in pieces])
-        self.ends = np.cumsum(lengths)
-        self.starts = self.ends - lengths
-        self.targets = self._targets(pieces)
-        self.known = np.flatnonzero(self.targets >= 0)
-        self.active = np.flatnonzero(self.targets == 1)
-
-        shift = augmentation.shift
-        power = np.empty((self.ends[-1], self.bands + 2 * shift), np.float32)
-        for piece, start, end in zip(pieces, self.starts, self.ends, strict=True):
-            power[start:end] = np.pad(
-                self._averaged(piece.frames), [(0, 0), (shift, shift)], "edge"
-            )
-        #: (frames, shifts, bands)
-        self.shifted = np.lib.stride_tricks.sliding_window_view(power, self.bands, axis=1)
-
-        samples = round(WHITE_NOISE_SECONDS * pipeline.front.rate)
+        self.augmentation, self.bands = augmentation, pipeline.front.columns
+        super().__init__(pipeline, classes, pieces, augmentation.stretch)
+        if augmentation.label_smoothing:
+            self._smooth_labels(pieces)
+        samples = WHITE_NOISE_FRAMES * pipeline.front.hop
         white = np.random.default_rng(0).standard_normal(samples, np.float32)
         self.white = self._averaged(pipeline.front.apply(white))
         self.white_mean = self.white.mean(axis=0)
         self.noises = [self._averaged(noise) for noise in noises]
 
-    def _targets(self, pieces: Sequence[Piece]) -> Array:
-        """Each frame's target, and at the end a NaN for frames outside a piece."""
-        targets = np.concatenate([piece.targets(1)[:, 0] for piece in pieces])
+    def _rows(self, pieces: Sequence[Piece]) -> Array:
+        """(frames, shifts, bands): each step's powers at every pitch."""
+        shift = self.augmentation.shift
+        power = np.empty((self.ends[-1], self.bands + 2 * shift), np.float32)
+        for piece, start, end in zip(pieces, self.starts, self.ends, strict=True):
+            averaged = self._averaged(piece.frames)
+            power[start:end] = np.pad(averaged, [(0, 0), (shift, shift)], "edge")
+        return np.lib.stride_tricks.sliding_window_view(power, self.bands, axis=1)
+
+    def _smooth_labels(self, pieces: Sequence[Piece]) -> None:
+        targets = self.targets[:-1]
         level = np.log(np.concatenate([piece.frames.mean(axis=1) for piece in pieces]) + 1e-20)
         loudness = (1 + (level - np.median(level[targets == 1])) / SMOOTHING_RANGE).clip(0, 1)
-        targets = np.maximum(targets, self.augmentation.label_smoothing * loudness)
-        return np.append(targets, np.nan).astype(np.float32)
+        np.maximum(targets, self.augmentation.label_smoothing * loudness, out=targets)
 
     def _averaged(self, frames: Array) -> Array:
         """Row t becomes the mean of the network step that starts at frame t."""
@@ -92,48 +175,16 @@ class Crops:
         return np.mean([padded[i : i + len(frames)] for i in range(self.stride)], axis=0)
 
     def batch(self, rng: Generator, count: int, steps: int) -> Batch:
-        """`count` crops of `steps` network steps."""
         run_in = int(rng.choice([0, steps // 2]))  # steps that only the input stages hear
-        power, targets = self._cut(rng, count, run_in + steps)
+        inputs, outputs, targets = self._cut(rng, count, run_in + steps)
+        power = self.rows[inputs, rng.integers(self.rows.shape[1], size=(count, 1))]
         self._add_noises(rng, power, targets)
         power *= self._microphones(rng, count, run_in + steps)
         x = power
         for stage in self.pipeline.inputs[1:]:
             x = stage.apply(x)
         targets[:, run_in : run_in + self.delay // self.stride] = np.nan
-        return Batch(np.ascontiguousarray(x[:, run_in:]), np.ascontiguousarray(targets[:, run_in:]))
-
-    def _middles(self, rng: Generator, count: int) -> Array:
-        """A frame (count,) for each crop to hold. If events are rare, many are in events."""
-        middles = self.known[rng.integers(len(self.known), size=count)]
-        aimed = rng.random(count) < 0.5 - 5 * len(self.active) / len(self.known)
-        middles[aimed] = self.active[rng.integers(len(self.active), size=aimed.sum())]
-        return middles
-
-    def _cut(self, rng: Generator, count: int, steps: int) -> tuple[Array, Array]:
-        """Powers (count, steps, bands) and targets (count, steps, stride), stretched in time and
-        shifted in pitch."""
-        stretch, shift = self.augmentation.stretch, self.augmentation.shift
-        middle = self._middles(rng, count)
-        piece = np.searchsorted(self.ends, middle, "right")
-        start, end = self.starts[piece, None], self.ends[piece, None]
-        tempo = np.exp(rng.uniform(-stretch, stretch, (count, 1)))
-        frames = np.arange(steps * self.stride)
-        length = tempo * len(frames)
-        first = middle[:, None] - length * rng.random((count, 1))
-        first = np.maximum(start, np.minimum(first, end - length + self.delay))
-
-        input_frames = (first + tempo * frames[:: self.stride] + 0.5).astype(np.intp)
-        shifts = rng.integers(2 * shift + 1, size=(count, 1))
-        power = self.shifted[np.minimum(input_frames, end - 1), shifts]
-
-        target_frames = np.floor(first + tempo * (frames - self.delay) + 0.5)
-        inside = (target_frames >= first - 0.5) & (target_frames < end)
-        targets = self.targets[np.where(inside, target_frames, -1).astype(np.intp)]
-        # A crop that starts within an event would teach that recordings do: leave that event out.
-        before_any_background = np.logical_and.accumulate(~(targets < 1), axis=1)
-        targets[before_any_background & (first > start)] = np.nan
-        return power, targets.reshape(count, steps, self.stride)
+        return self._batch(x[:, run_in:], outputs[:, run_in:], targets[:, run_in:])
 
     def _noise(self, rng: Generator, steps: int) -> Array:
         """A steady noise (steps, bands) of mean power 1: the user's, or coloured with some hum."""
@@ -181,7 +232,7 @@ class Crops:
         """Factors (count, steps, bands): a gain, an equaliser, and a drift."""
         settings, knots = self.augmentation, steps // KNOT_STEPS + 2
         gain = rng.uniform(*settings.gain, (count, 1, 1))
-        gain = np.where(rng.random((count, 1, 1)) < settings.small_gain, gain / 4, gain)
+        gain = np.where(rng.random((count, 1, 1)) < settings.small_gain, gain / 8, gain)
         equaliser = settings.equaliser * smooth_curves(rng, (count, 1), self.bands)
         spread = settings.drift * rng.random((count, 1, 1)) ** 2
         drift = spread * smooth_curves(rng, (count, knots), self.bands, lowest=0)

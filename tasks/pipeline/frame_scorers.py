@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from nnlite import Layer, Sigmoid
+from nnlite import Layer, Sigmoid, Softmax
 from nnlite.arrays import Array
 from nnlite.errors import check_int
 
+from ..metrics import runs
 from .parts import FrontEnd, Pipeline, Push, Scorer, Timing
 
 #: A two-way network takes a long signal in chunks of this many steps, each with this much context
@@ -22,10 +24,12 @@ CHUNK, CONTEXT = 1500, 150
 class FrameScorer(Scorer):
     """A causal network, which gives a logit for each class and each frame of a step.
 
-    Those logits are about the frames `delay` earlier, so the network hears that far ahead.
+    Those logits are about the frames `delay` earlier, so the network hears that far ahead. If the
+    classes are `exclusive`, a last logit stands for the background, and they share a softmax.
     """
 
     delay: int = 0
+    exclusive: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_int("the scorer", "delay", self.delay, 0, 1000)
@@ -34,10 +38,31 @@ class FrameScorer(Scorer):
         return front.timing
 
     def outputs(self, pipeline: Pipeline, classes: int) -> int:
-        return pipeline.stride * classes
+        return pipeline.stride * self.logits(classes)
+
+    def logits(self, classes: int) -> int:
+        """How many the network gives for each frame."""
+        return classes + 1 if self.exclusive else classes
 
     def open(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
-        push_network, sigmoid = self._open_network(pipeline, net), Sigmoid()
+        open_stretch = partial(self._open_stretch, pipeline, net, classes)
+        push_stretch = open_stretch()
+
+        def push(frames: Array, last: bool) -> Array:
+            """A gap in a sensor log holds no event, and after it the network starts anew."""
+            nonlocal push_stretch
+            scores, done = [], 0
+            for first, end in runs(np.isnan(frames[:, 0])).tolist():
+                scores.append(push_stretch(frames[done:first], True))
+                scores.append(np.zeros((end - first, classes), np.float32))
+                push_stretch, done = open_stretch(), end
+            return np.concatenate([*scores, push_stretch(frames[done:], last)])
+
+        return push
+
+    def _open_stretch(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
+        push_network = self._open_network(pipeline, net)
+        activation = Softmax() if self.exclusive else Sigmoid()
         padding = self.delay + pipeline.stride - 1
         latest = np.empty((0, 0), np.float32)  # the latest frame
         frames_in, next_frame = 0, -self.delay  # the next logit is about `next_frame`
@@ -51,10 +76,10 @@ class FrameScorer(Scorer):
                 latest = frames[-1:]
             if last:  # the last frame stands in for the future that the network waits for
                 frames = np.concatenate([frames, latest.repeat(padding, axis=0)])
-            logits = push_network(frames, last).reshape(-1, classes)
+            logits = push_network(frames, last).reshape(-1, self.logits(classes))
             wanted = slice(max(0, -next_frame), frames_in - next_frame)
             next_frame += len(logits)
-            return sigmoid(logits[wanted])
+            return activation(logits[wanted])[:, :classes]
 
         return push
 

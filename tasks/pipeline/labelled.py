@@ -85,12 +85,13 @@ def recordings_with_labels(
     *,
     rate: float | None = None,
     model: SignalModel | None = None,
+    refusal: str | None = None,
     **reading: Any,
 ) -> list[tuple[Source, list[Span] | None]]:
     """The recordings or logs in files or folders, each with its labels, or None if it has none.
 
     `channel` and `rate` are as for `Reader`, and `reading` as for `LabelOptions`. Given a `model`,
-    the files are those of the kind that it takes.
+    the files are those of the kind that it takes. `refusal` is as for `labels_of`.
     """
     options = LabelOptions(**reading)
     if model:
@@ -98,14 +99,15 @@ def recordings_with_labels(
     else:
         reader = Reader.for_data(data, channel, rate, options.encoding)
     sources = [reader.open(path) for path in reader.find(data, labelled=True)]
-    return list(zip(sources, labels_of(sources, options, data), strict=True))
+    return list(zip(sources, labels_of(sources, options, data, refusal), strict=True))
 
 
 def check_hours(seconds: float, most: float = MAX_HOURS) -> None:
     """Refuse more signal than can be held in memory."""
     if seconds > most * 3600:
         raise NnliteError(
-            f"the data hold {seconds / 3600:.0f} hours, and {most} is the most; give a part of them"
+            f"the data hold {seconds / 3600:.3g} hours, and {most:.3g} is the most; "
+            "give a part of them"
         )
 
 

@@ -10,6 +10,7 @@ from nnlite import Layer, NnliteError
 from nnlite.arrays import Array
 
 from ..files.labels import Span
+from ..files.sources import Source
 from ..pipeline.events import Events
 from ..pipeline.model import SignalModel
 
@@ -32,7 +33,7 @@ class Model(SignalModel):
         self.hop = self.timing.period  #: seconds from one frame to the next
 
     def with_segmenter(self, **options: float) -> Model:
-        """The same model with other values for on, off, min_event, min_gap or pad."""
+        """The same model with other values for fields of its `segmenter`, such as `on`."""
         if "on" in options:  # keep the hysteresis in proportion
             options.setdefault("off", options["on"] * (self.segmenter.off / self.segmenter.on))
         if not options:
@@ -40,16 +41,26 @@ class Model(SignalModel):
         return self.with_parts(decoder=dataclasses.replace(self.segmenter, **options))
 
     def scores(self, samples: ArrayLike, rate: float) -> tuple[Array, Array]:
-        """Frame centres in seconds and the probability of an event at each, both (frames,).
+        """Frame centres in seconds and the probability of any event at each, both (frames,).
 
         `samples` is (samples,) or (samples, channels) at `rate` Hz: floats within ±1, or PCM.
         """
         times, p = self.class_scores(samples, rate)
-        return times, p.max(axis=1)
+        return times, self.segmenter.any_event(p)
 
     def detect(self, samples: ArrayLike, rate: float) -> list[Span]:
         """The events, each (start, end, label) in seconds. The arguments are as for `scores`."""
         return self.spans_in(samples, rate)
+
+    def check_source(self, source: Source) -> None:
+        """Refuse a recording whose rate is too low to hold the sounds that the model learnt."""
+        pitch = self.settings.get("training", {}).get("pitch")
+        if pitch and source.rate and source.rate / 2 < min(pitch.values()):
+            raise NnliteError(
+                f"{source.path}: at {source.rate:g} Hz it holds nothing above {source.rate / 2:g} "
+                f"Hz, and the model's events are at {min(pitch.values())} Hz or more; record at "
+                f"{self.rate:g} Hz"
+            )
 
     def describe(self) -> dict[str, Any]:
         """What `nnlite info` shows."""
@@ -69,7 +80,7 @@ class Model(SignalModel):
 def with_segmenter_options(model: Model, options: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
     """The model with those of the `options` that are its segmenter's, and the other options."""
     Model.check(model)
-    names = {field.name for field in dataclasses.fields(Events)}
+    names = {field.name for field in dataclasses.fields(model.segmenter)}
     own = {name: value for name, value in options.items() if name in names}
     others = {name: value for name, value in options.items() if name not in names}
     return model.with_segmenter(**own), others

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from nnlite import NnliteError
@@ -27,7 +30,8 @@ if TYPE_CHECKING:
 class Found(SpanPredictions):
     """A record for each event: file, start and end in seconds, label, and with `start` its time.
 
-    With `per`, a record for each hour or day: period, events, event_seconds, recorded_seconds.
+    With `per`, a record for each hour or day: period, events, event_seconds, recorded_seconds,
+    and if the model has several classes, CLASS_events for each.
     """
 
     model: Model
@@ -37,6 +41,7 @@ class Found(SpanPredictions):
         self.columns = ["file", "start", "end", "label"]
         if self.clock.per:
             self.columns = ["period", "events", "event_seconds", "recorded_seconds"]
+            self.columns += self._class_counts(Counter())
         elif options.get("start"):
             self.columns.append("time")
 
@@ -57,7 +62,12 @@ class Found(SpanPredictions):
                 "events": period.events.total(),
                 "event_seconds": round(sum(period.seconds.values(), 0.0), 3),
                 "recorded_seconds": round(period.recorded, 3),
+                **self._class_counts(period.events),
             }
+
+    def _class_counts(self, events: Counter[str]) -> dict[str, int]:
+        classes = self.model.classes
+        return {f"{name}_events": events[name] for name in classes if len(classes) > 1}
 
     def lines(self) -> Iterator[str]:
         """Audacity's three columns; the file follows if there are several."""
@@ -79,12 +89,26 @@ class Found(SpanPredictions):
         return detection(self.model, self.detections[0].source, self.detections[0].spans)
 
     def cut_clips(self, folder: PathLike) -> None:
-        """Write each event into `folder` as a WAV file."""
+        """Write each event into `folder` as a WAV file; several classes get a folder each."""
         if self.live or not all(isinstance(each.source, Recording) for each in self.detections):
             raise NnliteError("`clips=` needs audio files; record to one first")
-        for detection in self.detections:
-            stretches = [event[:2] for event in detection.spans]
-            cut_clips(cast(Recording, detection.source), folder, stretches)
+        for name, subfolder in _subfolders(self.model.classes).items():
+            for detection in self.detections:
+                stretches = [event[:2] for event in detection.spans if event.label == name]
+                cut_clips(cast(Recording, detection.source), Path(folder, subfolder), stretches)
+
+
+def _subfolders(classes: Sequence[str]) -> dict[str, str]:
+    """A name for each class that any file system takes, and that differs in more than case."""
+    if len(classes) == 1:
+        return {classes[0]: ""}
+    names: dict[str, str] = {}
+    for label in classes:
+        name = re.sub(r"[^\w +-]", "_", label)[:60].strip()
+        while name.casefold() in ["", *map(str.casefold, names.values())]:
+            name += "_"
+        names[label] = name
+    return names
 
 
 def predict(
@@ -95,9 +119,9 @@ def predict(
     int8: bool = False,
     **options: Any,
 ) -> Found:
-    """The events in recordings, in folders of them, or with "-" in raw PCM on standard input.
+    """The events in recordings, logs or folders, or with "-" in raw PCM on standard input.
 
-    clips: a folder into which each event is cut as a WAV file.
+    clips: a folder into which each event is cut as a WAV file, by class if there are several.
     int8: answer as the integer export will on a chip.
     options: those of `Model.with_segmenter`, and of `SpanPredictions`: start, per, timezone,
         channel, rate, format, channels, failures and executor.

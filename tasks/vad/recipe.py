@@ -3,48 +3,69 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 import nnlite as nn
 from nnlite import dsp
 from nnlite.arrays import Array
+from nnlite.files import PathLike
 
 from .. import progress
+from ..files.audio import Recording
+from ..files.recordings import find_audio
+from ..files.sensors import SensorSource
 from ..model import LATEST_WEIGHTS
-from ..pipeline.audio import Mel
-from ..pipeline.crops import Augmentation, Crops
-from ..pipeline.events import Events
+from ..pipeline.crops import Augmentation, Crops, SoundCrops
+from ..pipeline.events import Events, ExclusiveEvents
 from ..pipeline.frame_scorers import FrameScorer, TwoWayScorer
 from ..pipeline.inputs import Average, NoiseFloor
-from ..pipeline.labelled import Piece
-from ..pipeline.parts import FrontEnd, Pipeline
+from ..pipeline.labelled import Labelled, Piece
+from ..pipeline.parts import FrontEnd, Pipeline, Stage
+from ..pipeline.sensors import SensorBands
+from . import networks
+from .front_end import Band, sensor_front, sound_front
 from .model import Model
 from .scoring import Truth, joined, scored
+from .tuning import first_segmenter, tuned_segmenter
 
-# A pre-emphasis of 1 removes a DC offset exactly, and the Hann window hides its first sample.
-BANDS = dsp.Preset(preemphasis=1.0, window="hann", n_filters=32, low=50, edges="drop")
-FRONT = Mel(16_000, BANDS)
-STEP, DELAY = 2, 8  # frames
+STEP, DELAY = 2, 16  # frames
+BANDS_FOR_ONE, BANDS_FOR_SEVERAL = 32, 64  # mel filters, by the number of classes
 CROPS, STEPS, BATCHES = 16, 128, 400  # in a batch; in a crop; in an epoch
-MINUTES_AN_EPOCH, EPOCHS = 2.7, (4, 24)  # of training data; the fewest and the most
-TIE = 0.01  # scores closer than this are a tie, which the plainer setting wins
+FRAMES_AN_EPOCH, EPOCHS = 16_000, (4, 24)  # of training data; the fewest and the most
+#: One class varies as other animals' calls would. Several must keep what tells them apart.
+ONE_CLASS = Augmentation()
+SEVERAL_CLASSES = Augmentation(stretch=0.15, shift=1, equaliser=3.0, label_smoothing=0.0)
+OVERLAPPING = 0.01  # the share of events that must overlap another class for that to be learnt
+
+
+class Options(NamedTuple):
+    """What the user asked of a recipe; see `train`."""
+
+    seed: int = 0
+    bidirectional: bool = False
+    noise: PathLike | None = None
+    rate: float | None = None
+    hop: float | None = None
 
 
 class Recipe(Protocol):
     """The steps of training in which the default and the paper's detector differ."""
 
     name: str
-    front: FrontEnd
+    merges: bool  #: it knows one class only
     interrupted: str  #: which weights the network has after Ctrl-C
 
-    def epochs(self, minutes: float) -> int:
+    def front(self, items: Sequence[Labelled], classes: int, bands: dict[str, Band]) -> FrontEnd:
+        """The front end for these recordings, whose classes lie in those bands."""
+
+    def epochs(self, frames: int) -> int:
         """How many to train for, by default, on that much data."""
 
-    def build(self, train: Sequence[Piece]) -> tuple[nn.Layer, Pipeline]:
+    def build(
+        self, front: FrontEnd, classes: int, train: Sequence[Piece]
+    ) -> tuple[nn.Layer, Pipeline]:
         """An untrained network in its pipeline."""
 
     def fit(
@@ -52,67 +73,91 @@ class Recipe(Protocol):
     ) -> nn.History:
         """Train the model's network in place."""
 
-    def choose_segmenter(self, p: Array, truth: Truth) -> Events:
-        """The decoder that does best on the validation data's probabilities (frames,)."""
+    def choose_segmenter(self, first: Events, scores: Array, truth: Truth) -> Events:
+        """The decoder that does best on the validation data's probabilities (frames, classes)."""
 
     def finish(self, model: Model, pieces: Sequence[Piece], epochs: int) -> None:
         """Any training that follows the validation, on all the data."""
 
 
-@dataclass
 class Default:
-    """Convolutions along frequency, pooled so that pitch matters little, and then a GRU."""
+    """A front end that suits the events, and a recurrent network trained on augmented crops.
 
-    seed: int
-    bidirectional: bool = False
-    noises: Sequence[Array] = ()  #: the user's, as frames
-    front: FrontEnd = FRONT
-    interrupted: str = LATEST_WEIGHTS
+    All its times count frames, so that it is the same recipe for a bat and for an elephant.
+    """
 
-    def __post_init__(self) -> None:
-        self.name = "bidirectional" if self.bidirectional else "default"
-        self.delay = 0 if self.bidirectional else DELAY
+    merges = False
+    interrupted = LATEST_WEIGHTS
 
-    def epochs(self, minutes: float) -> int:
-        return int(np.clip(minutes / MINUTES_AN_EPOCH, *EPOCHS))
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.name = "bidirectional" if options.bidirectional else "default"
+        self._noises: list[Array] = []
 
-    def build(self, train: Sequence[Piece]) -> tuple[nn.Layer, Pipeline]:
-        depth, ways, dropout, scorer = 1, 1, 0.1, FrameScorer(self.delay)
-        if self.bidirectional:  # it hears everything twice: as it is, and 20 dB quieter
-            depth, ways, dropout, scorer = 2, 2, 0.2, TwoWayScorer(self.delay, (1.0, 0.01))
-        net = nn.Sequential(
-            nn.FrequencyConv(2, 16, 4, 2, seed=self.seed),
-            nn.ReLU(),
-            nn.FrequencyConv(16, 48, 3, 2, seed=self.seed),
-            nn.ReLU(),
-            nn.FrequencyPool(),
-            nn.Linear(96, 64, seed=self.seed),
-            nn.ReLU(),
-            nn.Dropout(dropout),
-            nn.GRU(64, 64, depth, self.bidirectional, seed=self.seed, dropout=dropout),
-            nn.Linear(64 * ways, STEP, seed=self.seed),
-        )
-        return net, Pipeline(self.front, (Average(STEP), _noise_floor(train)), scorer, Events())
+    def front(self, items: Sequence[Labelled], classes: int, bands: dict[str, Band]) -> FrontEnd:
+        _, _, noise, rate, hop = self.options
+        if isinstance(items[0].source, SensorSource):
+            if noise:
+                raise nn.NnliteError("`noise=` is for sound; leave it out for sensor logs")
+            return sensor_front(items, rate, hop)
+        filters = BANDS_FOR_ONE if classes == 1 else BANDS_FOR_SEVERAL
+        return sound_front(items, bands, filters, rate, hop)
+
+    def epochs(self, frames: int) -> int:
+        return int(np.clip(frames / FRAMES_AN_EPOCH, *EPOCHS))
+
+    def build(
+        self, front: FrontEnd, classes: int, train: Sequence[Piece]
+    ) -> tuple[nn.Layer, Pipeline]:
+        seed, bidirectional = self.options.seed, self.options.bidirectional
+        exclusive = classes > 1 and not _classes_overlap(train)
+        scorer = FrameScorer(DELAY, exclusive=exclusive)
+        if bidirectional:
+            scorer = TwoWayScorer(0, exclusive=exclusive)
+        inputs: tuple[Stage, ...] = ()
+        if isinstance(front, SensorBands):
+            frames = np.concatenate([piece.frames for piece in train])
+            first = networks.of_sensors(front.standardizer(frames), seed)
+        else:
+            inputs = Average(STEP), _noise_floor(train)
+            first = networks.pitch_free(seed)
+            if classes > 1:
+                first = networks.with_pitch(front.columns, seed)
+        segmenter = first_segmenter(train, front.timing.period, exclusive)
+        pipeline = Pipeline(front, inputs, scorer, segmenter)
+        outputs = scorer.outputs(pipeline, classes)
+        return networks.along_time(first, outputs, bidirectional, seed), pipeline
 
     def fit(
         self, model: Model, train: Sequence[Piece], valid: Sequence[Piece], epochs: int
     ) -> nn.History:
         """The learning rate falls to zero, so the last weights are the best."""
+        if self.options.noise:
+            self._noises = list(_noises(model.pipeline.front, self.options.noise))
+        model.settings["training"]["noises"] = len(self._noises)
         losses = []
 
         def validate(history: nn.History) -> None:
-            piece = joined(scored(model, valid))
-            p = piece.frames.astype(float).clip(1e-7, 1 - 1e-7)
-            losses.append(nn.binary_cross_entropy(np.log(p / (1 - p)), piece.targets(1)).value)
+            losses.append(_loss(model, joined(scored(model, valid))))
 
-        history = self._train(model, train, epochs * BATCHES, 0.005, self.seed, validate)
+        history = self._train(model, train, epochs * BATCHES, 0.005, self.options.seed, validate)
         history.valid_loss = losses
         return history
+
+    def choose_segmenter(self, first: Events, scores: Array, truth: Truth) -> Events:
+        return tuned_segmenter(first, scores, truth)
 
     def finish(self, model: Model, pieces: Sequence[Piece], epochs: int) -> None:
         """A short, gentle run."""
         progress.say("the segmenter is chosen; finishing on all the data")
-        self._train(model, pieces, epochs * BATCHES // 3, 0.0015, self.seed + 1)
+        self._train(model, pieces, epochs * BATCHES // 3, 0.0015, self.options.seed + 1)
+
+    def _crops(self, model: Model, pieces: Sequence[Piece]) -> Crops:
+        classes = len(model.classes)
+        augmentation = ONE_CLASS if classes == 1 else SEVERAL_CLASSES
+        if isinstance(model.pipeline.front, SensorBands):
+            return Crops(model.pipeline, classes, pieces, augmentation.stretch)
+        return SoundCrops(model.pipeline, classes, pieces, self._noises, augmentation)
 
     def _train(
         self,
@@ -123,17 +168,13 @@ class Default:
         seed: int,
         on_epoch: Callable[[nn.History], None] | None = None,
     ) -> nn.History:
-        augmentation = Augmentation()
-        if self.bidirectional:  # or it grows too sure that a strange loud sound is no event
-            augmentation = Augmentation(small_gain=0.6, label_smoothing=0.03)
-        crops = Crops(model.pipeline, self.delay, pieces, self.noises, augmentation)
-        steps = min(BATCHES, batches)
+        crops, steps = self._crops(model, pieces), min(BATCHES, batches)
         return nn.train(
             model.net,
             lambda rng: (crops.batch(rng, CROPS, STEPS) for _ in range(steps)),
             steps=steps,
             epochs=batches // steps,
-            loss="bce",
+            loss=_cross_entropy_of_each_frame if crops.exclusive else "bce",
             lr=lr,
             schedule="linear",
             weight_decay=0.15,
@@ -143,27 +184,50 @@ class Default:
             on_epoch=on_epoch,
         )
 
-    def choose_segmenter(self, p: Array, truth: Truth) -> Events:
-        """The best sum of frame and event F1."""
-        options = list(_segmenters())
-        scores = [truth.score(option.find(p, truth.hop)) for option in options]
-        merit = np.nan_to_num([each["f1"] + each["events"]["f1"] for each in scores])
-        return options[int(np.argmax(merit >= merit.max() - TIE))]
+
+def _cross_entropy_of_each_frame(logits: Array, labels: Array) -> nn.Loss:
+    """A step's logits (batch, steps, frames * classes) are about labels (batch, steps, frames)."""
+    loss = nn.cross_entropy(logits.reshape(*labels.shape, -1), labels)
+    return loss._replace(gradient=loss.gradient.reshape(logits.shape))
+
+
+def _loss(model: Model, piece: Piece) -> float:
+    """The training loss, of a piece of probabilities."""
+    targets = piece.targets(len(model.classes))
+    known = ~np.isnan(targets[:, 0])
+    p, targets = piece.frames[known], targets[known]
+    if isinstance(model.segmenter, ExclusiveEvents):
+        likelihood = np.where(targets.any(axis=1), (p * targets).sum(axis=1), 1 - p.sum(axis=1))
+    else:
+        likelihood = np.where(targets == 1, p, 1 - p)
+    return float(-np.log(likelihood.clip(1e-7)).mean())
+
+
+def _classes_overlap(pieces: Sequence[Piece]) -> bool:
+    """Whether different classes sound together, by more than a slip of the labeller's hand."""
+    overlapping = total = 0
+    for piece in pieces:
+        if len(piece.events):
+            together = piece.targets(piece.events[:, 2].max() + 1).sum(axis=1) > 1
+            overlapping += sum(together[first:end].mean() > 0.25 for first, end, _ in piece.events)
+            total += len(piece.events)
+    return overlapping > OVERLAPPING * total
 
 
 def _noise_floor(train: Sequence[Piece]) -> NoiseFloor:
     """A noise floor that suits these events: it takes a sound for noise only once that has
-    outlasted nearly all of them, and it hears 50 dB below their usual power."""
+    outlasted nearly all of them, and it hears 80 dB below their usual power."""
     events = np.concatenate([piece.events for piece in train])
     longest = np.quantile(events[:, 1] - events[:, 0], 0.95)
     usual = np.median(np.concatenate([p.frames[p.labelled].mean(axis=1) for p in train]))
-    tiny = float(np.clip(1e-5 * usual, 1e-14, 1e-8))
+    tiny = float(np.clip(1e-8 * usual, 1e-16, 1e-8))
     return NoiseFloor(dsp.FloorRates(tiny, span=max(60, round(longest / (2 * STEP)))))
 
 
-def _segmenters() -> Iterator[Events]:
-    """Settings to try, the plainest first. `on` is 0.5 or more, out of the reach of noise."""
-    levels = [(0.6, 0.4), (0.5, 0.3), (0.7, 0.5), (0.7, 0.65), (0.8, 0.75), (0.9, 0.85), (0.9, 0.5)]
-    pads, gaps, lengths = (0, 0.02, 0.04), (0.03, 0, 0.1), (0.05, 0.1, 0.02)
-    for (on, off), pad, min_gap, min_event in product(levels, pads, gaps, lengths):
-        yield Events(on, off, min_event, min_gap, pad)
+def _noises(front: FrontEnd, folder: PathLike) -> Iterator[Array]:
+    for path in find_audio(folder):
+        frames = np.concatenate([frames for frames, _ in front.blocks(Recording(path))])
+        if frames.any():
+            yield frames
+        else:
+            progress.warn(f"{path}: left out of the noises, as it is silent or under a frame long")

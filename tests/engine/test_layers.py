@@ -101,6 +101,7 @@ def test_huge_logits_give_a_finite_loss(isa):
     assert nn.cross_entropy(z, [1, 1]).value == pytest.approx(10000)
     assert nn.binary_cross_entropy(z, [[0, 0], [0, 1]]).value == pytest.approx(2500)
     assert_allclose(nn.Softmax()(z), np.eye(2), atol=1e-30)
+    assert_allclose(nn.Softmax(2)(np.ravel(z)), [1, 0, 0, 1], atol=1e-30)
 
 
 def test_ignored_targets_have_no_loss_and_no_gradient(isa):

@@ -3,6 +3,8 @@
 import subprocess
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest import mock
 
 import numpy as np
 
@@ -69,6 +71,34 @@ def sensor_machine():
     return machine.train(data, epochs=2)
 
 
+def trained_vad(overlapping):
+    """Calls are named by their length. A class that spans the first two overlaps the others."""
+    examples = []
+    for x, rate, calls in vad.synthesize(8, snr=10):
+        events = [(a, b, "long" if b - a > 0.5 else "short") for a, b, _ in calls]
+        if overlapping:
+            events.append((calls[0].start, calls[1].end, "bout"))
+        examples.append((x, rate, events))
+    with mock.patch("nnlite.tasks.vad.recipe.BATCHES", 60):
+        model = vad.train(examples, epochs=1)
+    changes = {} if overlapping else {"min_change": 0.04}
+    return model.with_segmenter(on=0.4, min_gap=0.05, pad=0.02, min_event=0.03, **changes)
+
+
+def sensor_vad():
+    """Gestures one after another, with stillness between them."""
+    made, at, events = clips.synthesize(30, sensors=True), 0.0, []
+    for source, label in made:
+        events.append((at, at + source.seconds, label))
+        at += source.seconds + 50 / source.rate
+    rows = np.concatenate([np.pad(clip.source.samples, [(0, 50), (0, 0)], "edge") for clip in made])
+    with TemporaryDirectory() as folder, mock.patch("nnlite.tasks.vad.recipe.BATCHES", 60):
+        header = ",".join(made[0].source.channels)
+        np.savetxt(Path(folder, "log.csv"), rows, "%.5f", ",", header=header, comments="")
+        Path(folder, "log.txt").write_text("".join(f"{a}\t{b}\t{c}\n" for a, b, c in events))
+        return vad.train(folder, rate=made[0].source.rate, epochs=1)
+
+
 #: For each name: what makes the model, and what makes a synthetic signal with something to find.
 DETECTORS = {
     "clips": (lambda: trained_clips(sensors=False), two_sounds),
@@ -77,6 +107,9 @@ DETECTORS = {
     "machine": (trained_machine, engine_and_other_sounds),
     "machine_paper": (lambda: saved("machine_paper"), engine),
     "vad": (lambda: saved("vad"), calls),
+    "vad_classes": (lambda: trained_vad(overlapping=False), calls),
+    "vad_overlapping": (lambda: trained_vad(overlapping=True), calls),
+    "vad_sensors": (sensor_vad, gestures),
     "vad_paper": (lambda: saved("vad_paper"), calls),
 }
 

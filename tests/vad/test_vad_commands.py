@@ -103,9 +103,9 @@ def test_review_gives_clips_that_train_accepts(cli, model_file, tmp_path, with_m
     assert len(records) == 9
     starts = [r["start"] + s.start for r in records for s in read_labels(r["clip"][:-3] + "txt")]
     assert np.mean([min(abs(at - e.start) for e in long.events) < 0.1 for at in starts]) > 0.6
-    assert (
-        cli("vad", "train", tmp_path / "todo", "-o", tmp_path / "m.npz", "--epochs", 1).status == 0
-    )
+    train = ("vad", "train", tmp_path / "todo", "-o", tmp_path / "m.npz", "--epochs", 1)
+    assert "never corrected" in cli(*train).refusal()
+    assert cli(*train, "--drafts", "use").status == 0
     (corrected := next((tmp_path / "todo").glob("*.txt"))).write_text("1\t2\tmine\n")
     more = cli(*words, "--review", 3, "--json").json()
     assert len({r["clip"] for r in records + more}) == 12
@@ -131,6 +131,7 @@ def test_folders_as_people_keep_them(cli, model_file, barn, tmp_path):
 
 
 def test_demo(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("nnlite.tasks.vad.recipe.BATCHES", 120)
     monkeypatch.chdir(tmp_path)
     scores = cli("demo", "--json").json()
     assert scores["accuracy"] > max(0.95, scores["baselines"]["double threshold"]["accuracy"])

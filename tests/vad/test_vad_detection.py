@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nnlite import NnliteError
 from nnlite.tasks import vad
 from nnlite.tasks.files.audio import Recording
-from nnlite.tasks.pipeline.events import Events, Segmenter
 from nnlite.tasks.vad import synthetic
 
 
@@ -120,29 +119,3 @@ def test_memory_does_not_grow_with_the_recording(model, clip, tmp_path):
         tracemalloc.stop()
         assert count >= repeats * len(clip.events) - repeats
     assert peaks[1] < 1.2 * peaks[0]
-
-
-def test_the_segmenters_rules():
-    p = np.float32([0, 0.5, 0.9, 0.5, 0.1, 0.9, 0.9, 0, 0, 0, 0, 0.9, 0, 0, 0, 0, 0.9, 0.9])
-
-    def events(**settings):
-        return Events(**{"on": 0.8, "off": 0.4, "min_event": 0} | settings).find(p, 1).tolist()
-
-    assert events() == [[2, 4], [5, 7], [11, 12], [16, 18]]
-    assert events(off=0.8) == [[2, 3], [5, 7], [11, 12], [16, 18]]
-    assert events(min_gap=2, min_event=2) == [[2, 7], [16, 18]]
-    assert events(pad=2, min_event=2) == [[0, 5], [5, 9], [14, 18]]
-
-
-@given(
-    p=st.lists(st.sampled_from([0, 0.5, 1]), max_size=60),
-    sizes=st.tuples(*[st.integers(0, 5)] * 3),
-)
-def test_the_segmenter_a_frame_at_a_time(p, sizes):
-    p, settings = np.float32(p), Events(0.8, 0.4, *sizes)
-    segmenter = Segmenter(settings, 1)
-    events = [e for i in range(len(p)) for e in segmenter.push(p[i : i + 1])] + segmenter.push(
-        p[:0], True
-    )
-    assert [list(e) for e in events] == settings.find(p, 1).tolist()
-    assert (np.diff(np.ravel(events)) >= 0).all()

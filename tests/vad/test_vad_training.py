@@ -49,8 +49,8 @@ def test_a_recording_without_labels_is_refused_by_name(cli, barn, tmp_path):
     (barn / "4.txt").write_text("")
     line = cli("vad", "train", barn, "-o", tmp_path / "m.npz").refusal()
     assert "3.wav: it has no label file" in line and "--unlabelled" in line
-    assert len(data.read_data(barn, unlabelled="skip")[0]) == 9
-    items, _ = data.read_data(barn, unlabelled="empty")
+    assert len(data.read_data(barn, unlabelled="skip")) == 9
+    items = data.read_data(barn, unlabelled="empty")
     assert [len(item.spans) > 0 for item in items[2:5]] == [True, False, False]
 
 
@@ -58,7 +58,7 @@ def test_which_labels_count(barn, capsys):
     (barn / "0.txt").write_text("0\t1\tSIL\n1\t2\tCough\n2\t3\t\n4\t4\tcough\n")
 
     def events(*label):
-        return [list(span[:2]) for span in data.read_data(barn / "0.wav", label)[0][0].spans]
+        return [list(span[:2]) for span in data.read_data(barn / "0.wav", label)[0].spans]
 
     assert events() == [[1, 2], [2, 3], [4, 4]]
     assert "1 point label" in capsys.readouterr().err
@@ -76,8 +76,8 @@ def test_reviewed_spans_limit_training_and_scoring(model, clip):
     assert (scores["events"]["found"], scores["events"]["true"]) == (2, 2)
     assert scores["accuracy"] > 0.95
     assert vad.evaluate(model, [clip._replace(events=[first, second])])["events"]["precision"] < 0.5
-    (item,), _ = data.read_data([limited])
-    (piece,) = data.pieces_of([item], model.pipeline.front)
+    (item,) = data.read_data([limited])
+    (piece,) = data.pieces_of([item], model.pipeline.front, ["call"])
     assert len(piece.frames) == pytest.approx(limited.events[-1][1] * 100, abs=2)
 
 
@@ -101,7 +101,7 @@ def test_too_little_to_learn_from(clip):
 
 def test_a_frames_label_is_the_one_at_its_centre(model):
     item = Labelled(None, [Span(0.0125, 0.0325), Span(0.051, 0.052)])
-    piece = Piece(np.zeros(6), data.frame_spans(item, model.timing))
+    piece = Piece(np.zeros(6), data.frame_spans(item, model.timing, [""]))
     assert_array_equal(piece.labelled, [1, 1, 0, 0, 1, 0])
 
 
@@ -112,7 +112,7 @@ def test_events_are_paired_in_the_best_way_and_not_greedily():
 
 def test_two_events_found_as_one_count_once():
     piece = Piece(np.zeros(10), np.array([[0, 2, 0], [3, 5, 0]]))
-    scores = Truth(piece, 360).score(np.array([[0, 5], [8, 9]]))
+    scores = Truth(piece, 360).score(np.array([[0, 5, 0], [8, 9, 0]]))
     assert (scores["accuracy"], scores["false_acceptance"]) == (0.8, 0.2)
     assert scores["events"] == {
         "precision": 0.5, "recall": 0.5, "f1": 0.5, "found": 2, "true": 2,

@@ -18,14 +18,24 @@ from ...files.recordings import find_audio
 from ...files.sources import Signal
 from ...parallel import in_order
 from ...pipeline.labelled import Labelled, Piece, check_hours, covered
-from ...pipeline.parts import Timing
 from ...report import Report, table
 from ...vad import baselines
-from ...vad.data import Data, frame_spans, read_data, reviewed_stretches, split
+from ...vad.classes import UNNAMED
+from ...vad.data import (
+    Data,
+    event_times,
+    frame_spans,
+    label_counts,
+    read_data,
+    relabelled,
+    reviewed_stretches,
+    split,
+)
 from ...vad.model import Model
+from ...vad.recipe import Options
 from ...vad.scoring import Truth, joined, scored
 from ...vad.synthetic import fan, synthesize
-from .recipe import EPOCHS, RATE, THRESHOLDS, Recipe, threshold_only
+from .recipe import EPOCHS, FRONT, RATE, THRESHOLDS, Recipe, threshold_only
 from .svm import linear_svm
 
 if TYPE_CHECKING:
@@ -38,7 +48,8 @@ PAPER_BEST = {None: "any", 10: 0.6, 5: 0.6, 0: 0.4, -5: 0.4, -10: 0.4}
 PENALTIES = (0.0001, 0.001, 0.01, 0.1, 1, 10, 100)
 RATES = ("accuracy", "false_rejection", "false_acceptance")
 MAX_HOURS = 5
-HOP = Recipe.front.timing.period
+CLASSES = [UNNAMED]
+HOP = FRONT.timing.period
 #: A frame's columns here: the LSTM's 39 values, of which 13 are static; energy; zero crossings.
 LSTM_VALUES, STATIC, ENERGY, CROSSINGS = 39, 13, 39, 40
 
@@ -58,7 +69,8 @@ def reproduce(
     folder of them; either is synthetic if None. `quick` uses fewer clips and epochs.
     """
     clips, epochs = (40, 8) if quick else (200, EPOCHS)
-    items, _ = read_data(synthesize(clips, snr=40, seed=seed) if data is None else data, **reading)
+    items = read_data(synthesize(clips, snr=40, seed=seed) if data is None else data, **reading)
+    items = relabelled(items, dict.fromkeys(label_counts(items), UNNAMED))
     check_hours(sum(item.source.seconds for item in items), MAX_HOURS)
     if noise is None:
         hum = fan(np.random.default_rng(seed), 60 * RATE)
@@ -84,7 +96,9 @@ def _noisy(items: list[Labelled], hum: Array, snr: float | None, seed: int) -> l
     sounds = [np.concatenate(list(item.source.blocks(RATE))) for item in items]
     levels = []  # of each recording's events; 0 if it has none
     for item, x in zip(items, sounds, strict=True):
-        events = Piece(x, frame_spans(item, Timing(1 / RATE))).labelled
+        events = covered(
+            np.ceil(RATE * event_times(item, HOP, CLASSES)).clip(0).astype(int), len(x)
+        )
         levels.append(float(x[events].std()) if events.any() else 0.0)
     if not any(levels) or not hum.std():
         raise NnliteError("reproduce needs labelled events, and a noise that is not silent")
@@ -98,11 +112,10 @@ def _noisy(items: list[Labelled], hum: Array, snr: float | None, seed: int) -> l
 
 def _pieces(item: Labelled, number: int) -> list[Piece]:
     """The labelled stretches of a recording, with the values of all three methods."""
-    front = Recipe.front
-    cepstra = np.concatenate([frames for frames, _ in front.blocks(item.source)])
-    measures = baselines.measures(item.source).take(np.arange(len(cepstra)), 0, mode="clip")
-    whole = Piece(np.hstack([cepstra, measures]), frame_spans(item, front.timing), number)
-    return [whole.cut(*stretch) for stretch in reviewed_stretches(item, front.timing)]
+    cepstra = np.concatenate([frames for frames, _ in FRONT.blocks(item.source)])
+    measures = baselines.measures(item.source, FRONT).take(np.arange(len(cepstra)), 0, mode="clip")
+    whole = Piece(np.hstack([cepstra, measures]), frame_spans(item, FRONT.timing, CLASSES), number)
+    return [whole.cut(*stretch) for stretch in reviewed_stretches(item, FRONT.timing)]
 
 
 def _changed(pieces: Sequence[Piece], change: Callable[[Array], Array]) -> list[Piece]:
@@ -112,7 +125,7 @@ def _changed(pieces: Sequence[Piece], change: Callable[[Array], Array]) -> list[
 def _rates(scores: Sequence[Piece], threshold: float = 0.5) -> dict[str, float]:
     """The paper's three rates, of pieces that hold a probability or a decision for each frame."""
     piece = joined(_changed(scores, lambda p: p.reshape(-1, 1).astype(np.float32)))
-    found = threshold_only(threshold).find(piece.frames[:, 0], HOP)
+    found = threshold_only(threshold).find(piece.frames, HOP)
     result = Truth(piece, HOP).score(found)
     return {name: result[name] for name in RATES}
 
@@ -144,14 +157,14 @@ def _run(
         held = [held[0].cut(0, half), held[0].cut(half, 2 * half)]
     valid, test = held[::2], held[1::2]
 
-    recipe = Recipe(seed)
+    recipe = Recipe(Options(seed))
     recipe.bar = False
     lstm_train, lstm_valid, lstm_test = (_changed(p, _lstm_values) for p in (train, valid, test))
-    net, pipeline = recipe.build(lstm_train)
-    model = Model(net, {"classes": ["event"], "pipeline": pipeline.settings()})
+    net, pipeline = recipe.build(FRONT, 1, lstm_train)
+    model = Model(net, {"classes": CLASSES, "pipeline": pipeline.settings()})
     recipe.fit(model, lstm_train, lstm_valid, epochs)
     validation = joined(scored(model, lstm_valid))
-    best = recipe.choose_segmenter(validation.frames[:, 0], Truth(validation, HOP)).on
+    best = recipe.choose_segmenter(model.segmenter, validation.frames, Truth(validation, HOP)).on
     p = scored(model, lstm_test)
 
     x = np.concatenate([_svm_values(piece.frames) for piece in train])

@@ -11,16 +11,19 @@ from nnlite import dsp
 from nnlite.arrays import Array
 
 from ... import progress
+from ...files.sensors import SensorSource
 from ...model import BEST_WEIGHTS
 from ...pipeline.audio import Cepstrum
 from ...pipeline.events import Events
 from ...pipeline.frame_scorers import FrameScorer
-from ...pipeline.labelled import Piece
+from ...pipeline.labelled import Labelled, Piece
 from ...pipeline.parts import FrontEnd, Pipeline
 from ...vad.model import Model
+from ...vad.recipe import Options
 from ...vad.scoring import Truth
 
 RATE = 16_000
+FRONT = Cepstrum(RATE, dsp.PRESETS["paper"])
 CLIP = 699  # frames in 7 s
 EPOCHS, BATCH = 40, 16
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)  # on a tie, the earlier wins
@@ -35,23 +38,29 @@ class Recipe:
     """The steps of `vad.train` for `paper=True`."""
 
     name = "paper"
-    front: FrontEnd = Cepstrum(RATE, dsp.PRESETS["paper"])
+    merges = True
     interrupted = BEST_WEIGHTS
 
-    def __init__(
-        self, seed: int, bidirectional: bool = False, noises: Sequence[Array] = ()
-    ) -> None:
-        if bidirectional or noises:
+    def __init__(self, options: Options) -> None:
+        if options != Options(options.seed):
             raise nn.NnliteError(
-                "`paper=True` is the paper's recipe exactly; drop `bidirectional=True` and `noise=`"
+                "`paper=True` is the paper's recipe exactly; drop `bidirectional=True`, `noise=`, "
+                "`rate=` and `hop=`"
             )
-        self.seed = seed
+        self.seed = options.seed
         self.bar = progress.bars()
 
-    def epochs(self, minutes: float) -> int:
+    def front(self, items: Sequence[Labelled], classes: int, bands: object) -> FrontEnd:
+        if isinstance(items[0].source, SensorSource):
+            raise nn.NnliteError("the paper's recipe is for sound; leave out `paper=True`")
+        return FRONT
+
+    def epochs(self, frames: int) -> int:
         return EPOCHS
 
-    def build(self, train: Sequence[Piece]) -> tuple[nn.Layer, Pipeline]:
+    def build(
+        self, front: FrontEnd, classes: int, train: Sequence[Piece]
+    ) -> tuple[nn.Layer, Pipeline]:
         net = nn.Sequential(
             nn.Standardize(39).fit(np.concatenate([piece.frames for piece in train])),
             nn.LSTM(39, 64, seed=self.seed),
@@ -59,7 +68,7 @@ class Recipe:
             nn.ReLU(),
             nn.Linear(32, 1, seed=self.seed),
         )
-        return net, Pipeline(self.front, (), FrameScorer(), threshold_only(0.5))
+        return net, Pipeline(front, (), FrameScorer(), threshold_only(0.5))
 
     def fit(
         self, model: Model, train: Sequence[Piece], valid: Sequence[Piece], epochs: int
@@ -79,10 +88,10 @@ class Recipe:
             progress=self.bar,
         )
 
-    def choose_segmenter(self, p: Array, truth: Truth) -> Events:
+    def choose_segmenter(self, first: Events, scores: Array, truth: Truth) -> Events:
         """The one of the paper's thresholds with the best accuracy."""
         options = [threshold_only(threshold) for threshold in THRESHOLDS]
-        return max(options, key=lambda option: truth.score(option.find(p, truth.hop))["accuracy"])
+        return max(options, key=lambda each: truth.score(each.find(scores, truth.hop))["accuracy"])
 
     def finish(self, model: Model, pieces: Sequence[Piece], epochs: int) -> None:
         """The paper never trains on its validation data."""

@@ -16,11 +16,13 @@ from .pieces import Columns, Piece, Target, lower_inputs, lowers, require
 
 @lowers(FrameScorer)
 def lower_frame_scorer(scorer: FrameScorer, target: Target, columns: Columns) -> list[Piece]:
+    outputs = scorer.logits(target.classes)
     settings = Struct(
         "nnl_frame_scorer_settings",
         columns=columns.count,
         stride=target.pipeline.stride,
         delay=scorer.delay,
+        outputs=outputs,
     )
     return [
         Piece(
@@ -28,10 +30,10 @@ def lower_frame_scorer(scorer: FrameScorer, target: Target, columns: Columns) ->
             settings,
             Columns.plain(target.classes),
             state_bytes=8,
-            values=columns.count,
+            values=max(columns.count, target.classes),
             code_bytes=600,
             delay=scorer.delay,
-            final_layers=(Sigmoid(),),
+            final_layers=(Softmax(outputs) if scorer.exclusive else Sigmoid(),),
         )
     ]
 
