@@ -52,13 +52,13 @@ def scatter(study: Study) -> Figure:
     pairs = list(combinations(best, 2))
     fig, axes = figure(1, len(pairs), (2.5 + 3.6 * len(pairs), 4.2))
     size = 16 if len(x) < 600 else 5
-    for ax, pair in zip(axes, pairs, strict=True):
+    for ax, (i, j) in zip(axes, pairs, strict=True):
         for t, name in enumerate(study.names):
             label = literal(f"{name} ({np.mean(study.types == t):.0%})")
-            points = x[types == t][:, pair].T
-            ax.scatter(*points, s=size, c=f"C{t % 10}", marker=MARKERS[t % 3], lw=0, label=label)
-        ax.scatter(*centres[:, pair].T, s=110, c="k", marker="X", ec="w", label="centres")
-        ax.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
+            across, up = x[types == t, i], x[types == t, j]
+            ax.scatter(across, up, size, f"C{t % 10}", marker=MARKERS[t % 3], lw=0, label=label)
+        ax.scatter(centres[:, i], centres[:, j], 110, "k", marker="X", ec="w", label="centres")
+        ax.set(xlabel=names[i], ylabel=names[j])
     entries = axes[0].get_legend_handles_labels()
     fig.legend(*entries, loc="outside right upper", title="type", ncols=1 + len(centres) // 16)
     fig.suptitle(literal(f"Types in {study.path.name}"))

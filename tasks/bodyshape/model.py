@@ -90,7 +90,7 @@ class Model(TaskModel):
                 record["id"] = ids[row]
             record.update(label=None, probability=None, reason=measured.reason(row))
         x = measured.matrix(self.indicators)
-        rows = np.flatnonzero(~np.isnan(x).any(axis=1))
+        rows = np.flatnonzero(~np.isnan(x).any(axis=1)).tolist()
         p = self.probabilities(x[rows])
         for row, best, chance in zip(rows, p.argmax(axis=1), p.max(axis=1).tolist(), strict=True):
             records[row].update(label=self.classes[best], probability=round(chance, 4))

@@ -167,7 +167,7 @@ class Study:
     def _usable_rows(self) -> Array:
         """The people who have every indicator, sorted so that the table's order is lost."""
         x = self.measured.matrix(sorted(self.indicators, key=str.casefold))
-        usable = ~np.isnan(x).any(axis=1)
+        usable: Array = np.all(~np.isnan(x), axis=1)
         if self.label_column:
             unlabelled = np.array(self.people.labels(self.label_column)) == ""
             self.measured.note(unlabelled, f"{self.label_column} is missing")

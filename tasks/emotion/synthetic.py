@@ -31,7 +31,7 @@ def synthesize(dialogues: int = 300, *, seed: int = 0) -> Dialogues:
     rng = np.random.default_rng([check_int("synthesize", "seed", seed, 0), 4])
 
     def one_of(choices: Sequence[str]) -> str:
-        return choices[rng.integers(len(choices))]
+        return choices[int(rng.integers(len(choices)))]
 
     rows = []
     for dialogue in range(check_int("synthesize", "dialogues", dialogues, 1, 15_000)):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from nnlite import NnliteError
 from nnlite.files import PathLike
@@ -16,7 +17,7 @@ Inputs = PathLike | Iterable[PathLike]
 def as_paths(inputs: Inputs) -> list[Path]:
     """One path or several, as a list."""
     if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-        items = [inputs]
+        items: list[Any] = [inputs]
     else:
         items = list(inputs)
     for item in items:
