@@ -14,7 +14,7 @@ PACKAGES = {
 }
 INCLUDE = ["nnlite/kernels", "dsp/kernels"]
 RUNTIME = "nnlite/runtime"
-NOT_IN_THE_WHEEL = ("nnl_float.h", "nnl_arm_dsp.h", "nnl_helium.h", "nnl_thumb1.h")
+NOT_IN_THE_WHEEL = ("nnl_float.h", "nnl_thumb2.h", "nnl_helium.h", "nnl_thumb1.h")
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
 

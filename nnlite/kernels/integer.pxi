@@ -24,9 +24,10 @@ cdef extern from "nnl_integer.h" nogil:
         const int32_t *bias
 
     ctypedef struct nnl_scaler:
-        const int16_t *exponents
         const int32_t *mean
-        const int32_t *factors
+        const int16_t *mean_exponents
+        const int16_t *factors
+        const int16_t *factor_exponents
 
     ctypedef struct nnl_window:
         int size, dilation
@@ -55,6 +56,7 @@ cdef extern from "nnl_integer.h" nogil:
     void nnl_to_float(int32_t *values, int n, int exponent, float *y)
 
     int nnl_run_dense(const nnl_operation *, const nnl_buffers *, int *)
+    int nnl_run_dense_relu(const nnl_operation *, const nnl_buffers *, int *)
     int nnl_run_lstm(const nnl_operation *, const nnl_buffers *, int *)
     int nnl_run_gru(const nnl_operation *, const nnl_buffers *, int *)
     int nnl_run_relu(const nnl_operation *, const nnl_buffers *, int *)
@@ -78,6 +80,8 @@ cdef enum:
 cdef void choose_function(nnl_operation *op, str kind) except *:
     if kind == "dense":
         op.run = nnl_run_dense
+    elif kind == "dense_relu":
+        op.run = nnl_run_dense_relu
     elif kind == "lstm":
         op.run = nnl_run_lstm
     elif kind == "gru":
@@ -148,9 +152,10 @@ cdef void fill_operation(list owner, nnl_operation *op, fields) except *:
         op.matrices = matrices
     if fields.scaler is not None:
         scaler = <nnl_scaler *>allocate(owner, sizeof(nnl_scaler))
-        scaler.exponents = <int16_t *>copy_of(owner, fields.scaler.exponents)
         scaler.mean = <int32_t *>copy_of(owner, fields.scaler.mean)
-        scaler.factors = <int32_t *>copy_of(owner, fields.scaler.factors)
+        scaler.mean_exponents = <int16_t *>copy_of(owner, fields.scaler.mean_exponents)
+        scaler.factors = <int16_t *>copy_of(owner, fields.scaler.factors)
+        scaler.factor_exponents = <int16_t *>copy_of(owner, fields.scaler.factor_exponents)
         op.scaler = scaler
     if fields.window is not None:
         window = <nnl_window *>allocate(owner, sizeof(nnl_window))

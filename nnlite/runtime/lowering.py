@@ -23,7 +23,6 @@ Shape = tuple[int, ...]
 
 MAX_WEIGHTS = 5_000_000
 MAX_VALUES = 5_000_000  # that one operation reads or remembers
-MAX_POOLED_BANDS = 100_000
 
 WITHOUT_CONSTANTS: dict[type[Layer], str] = {
     ReLU: "relu",
@@ -167,8 +166,6 @@ def _check_size(place: str, layer: Layer, shape: Shape) -> None:
         raise NnliteError(f"{owner} would hold over {MAX_VALUES:,} values; make it smaller")
     if isinstance(layer, FrequencyConv | FrequencyPool) and len(shape) != 2:
         raise NnliteError(f"{owner} needs steps of (bands, channels); got the shape {shape}")
-    if isinstance(layer, FrequencyPool) and shape[0] > MAX_POOLED_BANDS:
-        raise NnliteError(f"{owner} can pool {MAX_POOLED_BANDS:,} bands at most; got {shape[0]:,}")
 
 
 def _operations(layer: Layer, before: Shape, after: Shape) -> list[Operation]:

@@ -2,7 +2,7 @@
  * values[i] * 2^exponent. "Q15" means an exponent of -15, so that 32768 stands for 1.
  *
  * >> of a negative number must round down, as it does in every current compiler. The functions on
- * vectors may use NNL_LANES values of room after the vector's end. */
+ * vectors may use NNL_BLOCK_ROWS values of room after the vector's end. */
 #ifndef NNL_FIXED_H
 #define NNL_FIXED_H
 
@@ -17,6 +17,7 @@ static inline int nnl_bit_length(uint32_t v) {
     return v == 0 ? 0 : 32 - __builtin_clz(v);
 #else
     int length = 0, half;
+    NNL_UNROLL(5)
     for (half = 16; half > 0; half /= 2) {
         if (v >> half != 0) {
             v >>= half;
@@ -35,10 +36,9 @@ NNL_INLINE int nnl_limit_shift(int bits) { return bits < 31 ? bits : 31; }
 
 NNL_INLINE int32_t nnl_scale(int32_t v, int32_t factor) { return NNL_SCALE(v, factor); }
 
-/* The nearest value from -2^bits to 2^bits - 1. */
-NNL_INLINE nnl_lanes nnl_saturate(nnl_lanes v, int bits) {
-    const nnl_lanes capped = nnl_lanes_min(v, nnl_lanes_of(NNL_POWER(bits) - 1));
-    return nnl_lanes_max(capped, nnl_lanes_of(-NNL_POWER(bits)));
+/* 1 / x, for x from 1 to 2, both in Q15. */
+static inline int32_t nnl_reciprocal(int32_t x) {
+    return (int32_t)((UINT32_C(1) << 30) / (uint32_t)x);
 }
 
 /* v * 2^bits, rounded down, and held within 2^30. `bits` may be negative. */
@@ -51,42 +51,65 @@ static inline int32_t nnl_shift(int32_t v, int bits) {
     return v * NNL_POWER(bits);
 }
 
-/* Gives a vector the exponent -fraction_bits, holding values within 2^30. It needs no room. */
-static inline void nnl_to_fixed(int32_t *values, int n, int exponent, int fraction_bits) {
+/* 2^(bits - 1) / count in Q15, where `bits` is the bit length of the count. */
+static inline int32_t nnl_share(int32_t count, int bits) {
+    return nnl_reciprocal(nnl_shift(count, 16 - bits));
+}
+
+/* Gives a vector the exponent -fraction_bits, holding values within 2^30. */
+NNL_CALLED void nnl_to_fixed(int32_t *values, int n, int exponent, int fraction_bits) {
+    const int bits = exponent + fraction_bits;
     int i;
-    for (i = 0; i < n; i++) values[i] = nnl_shift(values[i], exponent + fraction_bits);
+    if (bits < 0) {
+        const int shift = nnl_limit_shift(-bits);
+        for (i = 0; i < n; i += NNL_LANES) nnl_store(values + i, nnl_load(values + i) >> shift);
+    } else {
+        const int shift = bits < NNL_VALUE_BITS ? bits : NNL_VALUE_BITS;
+        const nnl_lanes limit = nnl_lanes_of(NNL_POWER(NNL_VALUE_BITS - shift));
+        for (i = 0; i < n; i += NNL_LANES) {
+            const nnl_lanes held = nnl_lanes_max(nnl_lanes_min(nnl_load(values + i), limit), -limit);
+            nnl_store(values + i, held * NNL_POWER(shift));
+        }
+    }
 }
 
 /* n rounded up to whole blocks, which are also whole lanes. */
 NNL_INLINE int nnl_padded(int n) { return (n + NNL_BLOCK_ROWS - 1) & -NNL_BLOCK_ROWS; }
 
-/* `to` may overlap `from` if it starts earlier. */
-static inline void nnl_copy(int32_t *to, const int32_t *from, int n) {
+/* `to` may overlap `from` if it starts a block or more earlier. */
+NNL_CALLED void nnl_copy(int32_t *to, const int32_t *from, int n) {
     int i;
-    for (i = 0; i < n; i += NNL_LANES) nnl_store(to + i, nnl_load(from + i));
+    for (; n > 0; n -= NNL_BLOCK_ROWS, to += NNL_BLOCK_ROWS, from += NNL_BLOCK_ROWS) {
+        NNL_ACROSS_BLOCK(i) nnl_store(to + i, nnl_load(from + i));
+    }
 }
 
 /* The least b such that all values lie from -2^b to 2^b - 1. */
-static inline int nnl_peak_bits(int32_t *values, int n) {
+NNL_CALLED int nnl_peak_bits(int32_t *values, int n) {
+    const int32_t *end = values + n;
     nnl_lanes bits = nnl_lanes_of(0);
     int i;
-    nnl_store(values + n, bits); /* the lanes beyond the end must not count */
-    for (i = 0; i < n; i += NNL_LANES) {
-        const nnl_lanes v = nnl_load(values + i);
-        bits |= v ^ (v >> 31); /* a negative number's bits are inverted */
+    NNL_ACROSS_BLOCK(i) nnl_store(values + n + i, bits); /* what is beyond the end must not count */
+    for (; values < end; values += NNL_BLOCK_ROWS) {
+        NNL_ACROSS_BLOCK(i) {
+            const nnl_lanes v = nnl_load(values + i);
+            bits |= v ^ (v >> 31); /* a negative number's bits are inverted */
+        }
     }
     return nnl_bit_length((uint32_t)nnl_largest_lane(bits));
 }
 
 /* Shifts a vector so that its largest value has NNL_VALUE_BITS bits. Returns its new exponent. */
-static inline int nnl_normalize(int32_t *values, int n, int exponent) {
+NNL_CALLED int nnl_normalize(int32_t *values, int n, int exponent) {
     const int shift = NNL_VALUE_BITS - nnl_peak_bits(values, n);
     int i;
     if (shift < 0) {
         nnl_to_fixed(values, n, 0, shift);
     } else {
         const int32_t factor = NNL_POWER(shift);
-        for (i = 0; i < n; i += NNL_LANES) nnl_store(values + i, nnl_load(values + i) * factor);
+        for (; n > 0; n -= NNL_BLOCK_ROWS, values += NNL_BLOCK_ROWS) {
+            NNL_ACROSS_BLOCK(i) nnl_store(values + i, nnl_load(values + i) * factor);
+        }
     }
     return exponent - shift;
 }

@@ -1,75 +1,117 @@
 /* The integer network between floats. Part of nnl_integer.h; it is linked only if it is called.
  *
- * A float is a sign bit, 8 bits of exponent and 23 of fraction. Taking it apart by hand needs no
- * libm, is quick without a floating-point unit, and is the same on every processor. */
+ * A float is a sign bit, 8 bits of exponent and 23 of fraction. Without a floating-point unit it is
+ * quickest to take it apart by hand. That gives the same bits as C's own conversions. */
 #ifndef NNL_FROM_FLOAT_H
 #define NNL_FROM_FLOAT_H
 
 #define NNL_FLOAT_FRACTION_BITS 23
 #define NNL_FLOAT_BIAS 127
-#define NNL_MANTISSA_BITS 29 /* a mantissa is taken as Q29 */
+#define NNL_LEAST_FLOAT_EXPONENT (-126) /* processors differ on what is smaller */
+#define NNL_MANTISSA_BITS 29            /* a mantissa is taken as Q29 */
 
-NNL_INLINE int32_t nnl_float_bits(const float *x) {
+NNL_INLINE int32_t nnl_float_bits(float x) {
     int32_t bits;
-    memcpy(&bits, x, sizeof bits);
+    memcpy(&bits, &x, sizeof bits);
     return bits;
 }
 
-/* The float is nnl_mantissa(bits) * 2^nnl_mantissa_exponent(bits). */
-NNL_INLINE int nnl_mantissa_exponent(int32_t bits) {
-    return (int)((bits >> NNL_FLOAT_FRACTION_BITS) & 0xFF) - NNL_FLOAT_BIAS - NNL_MANTISSA_BITS;
+NNL_INLINE float nnl_float_of_bits(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
 }
 
-NNL_INLINE int32_t nnl_mantissa(int32_t bits) {
-    const int32_t one = NNL_POWER(NNL_FLOAT_FRACTION_BITS);
-    const int32_t magnitude = (one + (bits & (one - 1)))
-                              << (NNL_MANTISSA_BITS - NNL_FLOAT_FRACTION_BITS);
-    if ((bits & INT32_MAX) < one) return 0; /* zero, or under 1.2e-38 */
+NNL_INLINE int nnl_biased_exponent(int32_t bits) {
+    return (int)((bits >> NNL_FLOAT_FRACTION_BITS) & 0xFF);
+}
+
+/* The exponent at which the float with these bits is a whole number within 2^30. */
+NNL_INLINE int nnl_exponent_for(int32_t bits) {
+    const int exponent = nnl_biased_exponent(bits) - NNL_FLOAT_BIAS - NNL_MANTISSA_BITS;
+    return exponent > NNL_LEAST_FLOAT_EXPONENT ? exponent : NNL_LEAST_FLOAT_EXPONENT;
+}
+
+#if defined(NNL_PORTABLE) || !(defined(__SOFTFP__) || defined(__riscv_float_abi_soft) || defined(__AVR__))
+
+NNL_INLINE float nnl_power_of_two(int exponent) {
+    return nnl_float_of_bits((uint32_t)(exponent + NNL_FLOAT_BIAS) << NNL_FLOAT_FRACTION_BITS);
+}
+
+/* x / 2^exponent, rounded towards zero. */
+NNL_INLINE int32_t nnl_whole(float x, int exponent) {
+    return (int32_t)(x * nnl_power_of_two(-exponent));
+}
+
+/* value * 2^exponent, rounded to the nearest float. */
+NNL_INLINE float nnl_real(int32_t value, int exponent) {
+    return (float)value * nnl_power_of_two(exponent);
+}
+
+#else
+
+NNL_INLINE int32_t nnl_whole(float x, int exponent) {
+    const int32_t bits = nnl_float_bits(x);
+    const uint32_t mantissa = (uint32_t)bits << 8 | UINT32_C(1) << 31; /* Q31, from 1 to 2 */
+    const int shift = exponent + NNL_FLOAT_BIAS + 31 - nnl_biased_exponent(bits);
+    const int32_t magnitude = shift < 32 ? (int32_t)(mantissa >> shift) : 0;
     return bits < 0 ? -magnitude : magnitude;
 }
 
+NNL_INLINE float nnl_real(int32_t value, int exponent) {
+    const uint32_t sign = (uint32_t)value & UINT32_C(1) << 31, infinity = UINT32_C(0x7F800000);
+    uint32_t mantissa = value < 0 ? -(uint32_t)value : (uint32_t)value, bits;
+    int biased = exponent + NNL_FLOAT_BIAS + 30, shift; /* the mantissa's leading 1 adds one more */
+    if (value == 0) return 0;
+    NNL_UNROLL(5)
+    for (shift = 16; shift > 0; shift /= 2) {
+        if (mantissa >> (32 - shift) == 0) {
+            mantissa <<= shift;
+            biased -= shift;
+        }
+    }
+    bits = ((uint32_t)biased << NNL_FLOAT_FRACTION_BITS) + (mantissa >> 8);
+    if ((mantissa << 24 | (bits & 1)) > UINT32_C(1) << 31) bits++; /* a tie goes to the even one */
+    return nnl_float_of_bits(sign | (bits < infinity ? bits : infinity));
+}
+
+#endif
+
 /* n finite floats to a vector. Returns its exponent. */
-static inline int nnl_from_float(const float *x, int n, int32_t *values) {
+NNL_CALLED int nnl_from_float(const float *x, int n, int32_t *values) {
     int32_t largest = 0;
     int exponent, i;
     for (i = 0; i < n; i++) {
-        const int32_t magnitude = nnl_float_bits(x + i) & INT32_MAX;
+        const int32_t magnitude = nnl_float_bits(x[i]) & INT32_MAX;
         if (magnitude > largest) largest = magnitude;
     }
-    exponent = nnl_mantissa_exponent(largest);
-    for (i = 0; i < n; i++) {
-        const int32_t bits = nnl_float_bits(x + i);
-        values[i] = nnl_mantissa(bits) >> nnl_limit_shift(exponent - nnl_mantissa_exponent(bits));
-    }
+    exponent = nnl_exponent_for(largest);
+    for (i = 0; i < n; i++) values[i] = nnl_whole(x[i], exponent);
     return exponent;
 }
 
 /* A vector, which this may change, to n floats. */
-static inline void nnl_to_float(int32_t *values, int n, int exponent, float *y) {
-    const int least = 1 - NNL_FLOAT_BIAS; /* processors differ on what is smaller than 2^least */
-    int32_t bits;
-    float unit;
+NNL_CALLED void nnl_to_float(int32_t *values, int n, int exponent, float *y) {
     int i;
-    if (exponent < least || exponent > NNL_FLOAT_BIAS) {
-        const int nearest = exponent < least ? least : NNL_FLOAT_BIAS;
+    if (exponent < NNL_LEAST_FLOAT_EXPONENT || exponent > NNL_FLOAT_BIAS) {
+        const int nearest = exponent < 0 ? NNL_LEAST_FLOAT_EXPONENT : NNL_FLOAT_BIAS;
         nnl_to_fixed(values, n, exponent, -nearest);
         exponent = nearest;
     }
-    bits = (int32_t)(exponent + NNL_FLOAT_BIAS) << NNL_FLOAT_FRACTION_BITS;
-    memcpy(&unit, &bits, sizeof unit);
-    for (i = 0; i < n; i++) y[i] = (float)values[i] * unit;
+    for (i = 0; i < n; i++) y[i] = nnl_real(values[i], exponent);
 }
 
 /* A network's first operation, if it standardizes, straight from floats. Under a shared exponent a
- * small feature would lose its digits to a large one. */
-static inline void nnl_standardize_floats(const nnl_operation *op, const float *x, int32_t *y) {
-    int row, j;
-    for (row = 0; row < op->count; row++) {
-        for (j = 0; j < op->width; j++) {
-            const int32_t bits = nnl_float_bits(x++);
-            *y++ = nnl_standardized(op->scaler, j, nnl_mantissa(bits), nnl_mantissa_exponent(bits));
-        }
+ * small feature would lose its digits to a large one. Returns the results' exponent. */
+static inline int nnl_standardize_floats(const nnl_operation *op, const nnl_buffers *buffers,
+                                         const float *x) {
+    int i;
+    for (i = 0; i < op->count * op->width; i++) {
+        const int exponent = nnl_exponent_for(nnl_float_bits(x[i]));
+        buffers->work[i] = nnl_whole(x[i], exponent);
+        buffers->narrow[i] = (int16_t)exponent;
     }
+    return nnl_standardize(op, buffers->work, buffers->narrow);
 }
 
 /* One time step from x (inputs) to y (outputs). Returns 0, and leaves y, if there is no output. */
@@ -77,8 +119,7 @@ static inline int nnl_step_float(const nnl_network *net, const nnl_buffers *buff
                                  float *y) {
     int first = 0, exponent;
     if (net->count > 0 && net->operations[0].scaler != NULL) {
-        nnl_standardize_floats(&net->operations[0], x, buffers->work);
-        exponent = -NNL_STANDARD_BITS;
+        exponent = nnl_standardize_floats(&net->operations[0], buffers, x);
         first = 1;
     } else {
         exponent = nnl_from_float(x, net->inputs, buffers->work);

@@ -14,55 +14,63 @@ typedef uint8_t nnl_weight;
     "vshr.s16   q5, " rows ", #8          \n" \
     "vmlava.s16 " high ", q5, q4          \n"
 
+/* Four tiles times q4. The four loads sort their words, so that each register gets two rows. */
+#define NNL_ADD_FOUR_TILES                    \
+    "vld40.32 {q0, q1, q2, q3}, [r1]      \n" \
+    "vld41.32 {q0, q1, q2, q3}, [r1]      \n" \
+    "vld42.32 {q0, q1, q2, q3}, [r1]      \n" \
+    "vld43.32 {q0, q1, q2, q3}, [r1]!     \n" \
+    NNL_ADD_TWO_ROWS("q0", "r0", "r2")        \
+    NNL_ADD_TWO_ROWS("q1", "r4", "r6")        \
+    NNL_ADD_TWO_ROWS("q2", "r8", "r10")       \
+    NNL_ADD_TWO_ROWS("q3", "r12", "lr")
+
 /* The instruction that sums products can only use the even registers, and all eight are needed.
- * The others are: r1 weights, r3 x, r5 columns left, r7 sums, r9 blocks left, r11 the offset. */
-__attribute__((naked, noinline, unused)) static void
+ * The others are: r1 weights, r3 x, r5 columns left, r7 sums, r9 blocks left. */
+NNL_ASSEMBLY void
 nnl_dot(NNL_IN_ASSEMBLY const nnl_weight *weights, NNL_IN_ASSEMBLY const int16_t *x,
         NNL_IN_ASSEMBLY int32_t *sums, NNL_IN_ASSEMBLY int blocks, NNL_IN_ASSEMBLY int pairs) {
     __asm__("push   {r4-r11, lr}          \n"
             "ldr    r4, [sp, #36]         \n" /* pairs */
             "vpush  {d8-d11}              \n"
-            "lsls   r4, r4, #1            \n"
-            "push   {r1, r4}              \n" /* x and its length, for each block */
             "mov    r7, r2                \n"
             "mov    r9, r3                \n"
+            "mov    r3, r1                \n"
+            "lsls   r4, r4, #1            \n"
+            "sub    r5, r4, #8            \n"
 
-            "movs   r2, #0                \n" /* the offset is -128 times the sum of x */
+            "movs   r2, #0                \n" /* the offset, r0, is -128 times the sum of x */
             "1:                           \n"
-            "vctp.16 r4                   \n"
+            "vctp.16 r4                   \n" /* the last pass leaves the mask of x's last values */
             "vpst                         \n"
             "vldrht.u16 q4, [r1], #16     \n"
             "vaddva.s16 r2, q4            \n"
             "subs   r4, #8                \n"
             "bgt    1b                    \n"
-            "negs   r2, r2                \n"
-            "lsl    r11, r2, #7           \n"
             "mov    r1, r0                \n"
+            "movs   r6, #0                \n" /* the even rows start at the offset, the odd at 0 */
+            "sub    r0, r6, r2, lsl #7    \n"
+            "movs   r2, #0                \n"
+            "mov    r4, r0                \n"
+            "mov    r8, r0                \n"
+            "mov    r10, r2               \n"
+            "mov    r12, r0               \n"
+            "mov    lr, r2                \n"
+            "push   {r0, r2-r6, r8, r10, r12, lr} \n" /* what each block starts with */
 
             "2:                           \n" /* a block */
-            "ldrd   r3, r5, [sp]          \n"
-            "mov    r0, r11               \n"
-            "mov    r4, r11               \n"
-            "mov    r8, r11               \n"
-            "mov    r12, r11              \n"
-            "movs   r2, #0                \n"
-            "movs   r6, #0                \n"
-            "mov    r10, r2               \n"
-            "mov    lr, r2                \n"
-            "3:                           \n" /* four tiles: each register gets two rows of them */
-            "vctp.16 r5                   \n"
-            "vpst                         \n"
-            "vldrht.u16 q4, [r3], #16     \n" /* zeros beyond the end of x */
-            "vld40.32 {q0, q1, q2, q3}, [r1]       \n"
-            "vld41.32 {q0, q1, q2, q3}, [r1]       \n"
-            "vld42.32 {q0, q1, q2, q3}, [r1]       \n"
-            "vld43.32 {q0, q1, q2, q3}, [r1]!      \n"
-            NNL_ADD_TWO_ROWS("q0", "r0", "r2")
-            NNL_ADD_TWO_ROWS("q1", "r4", "r6")
-            NNL_ADD_TWO_ROWS("q2", "r8", "r10")
-            NNL_ADD_TWO_ROWS("q3", "r12", "lr")
+            "ldm    sp, {r0, r2-r6, r8, r10, r12, lr} \n"
+            "cmp    r5, #0                \n"
+            "ble    4f                    \n"
+            "3:                           \n"
+            "vldrh.u16 q4, [r3], #16      \n"
+            NNL_ADD_FOUR_TILES
             "subs   r5, #8                \n"
             "bgt    3b                    \n"
+            "4:                           \n"
+            "vpst                         \n"
+            "vldrht.u16 q4, [r3]          \n" /* with zeros beyond the end of x */
+            NNL_ADD_FOUR_TILES
             "add    r1, r1, r5, lsl #3    \n" /* step back over the tiles read too many */
             "sub    r0, r0, r2, lsl #8    \n"
             "sub    r4, r4, r6, lsl #8    \n"
@@ -72,7 +80,7 @@ nnl_dot(NNL_IN_ASSEMBLY const nnl_weight *weights, NNL_IN_ASSEMBLY const int16_t
             "subs   r9, #1                \n"
             "bne    2b                    \n"
 
-            "add    sp, #8                \n"
+            "add    sp, #40               \n"
             "vpop   {d8-d11}              \n"
             "pop    {r4-r11, pc}          \n");
 }

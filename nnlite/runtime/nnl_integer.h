@@ -10,15 +10,12 @@
 
 typedef int32_t nnl_value;
 
-/* Each feature is counted in a unit of its own, 2^exponents[j], so features may differ widely in
- * size. The result is (x - mean[j]) * factors[j] / 2^NNL_FACTOR_BITS. */
+/* y[j] = (x[j] - mean[j] * 2^mean_exponents[j]) * factors[j] * 2^(factor_exponents[j] - 15). Each
+ * feature has its own exponents, so features may differ widely in size. */
 typedef struct {
-    const int16_t *exponents;
-    const int32_t *mean, *factors;
+    const int32_t *mean;
+    const int16_t *mean_exponents, *factors, *factor_exponents;
 } nnl_scaler;
-
-#define NNL_FACTOR_BITS 16
-#define NNL_STANDARD_BITS 14 /* standardized values are Q14 */
 
 #include "nnl_network.h"
 
@@ -26,17 +23,37 @@ typedef struct {
 #include "nnl_recurrent.h"
 
 /* The matrix times each row of the input. In a convolution the rows overlap. */
-static inline int nnl_run_dense(const nnl_operation *op, const nnl_buffers *buffers,
-                                int *exponent) {
+NNL_INLINE int nnl_dense(const nnl_operation *op, const nnl_buffers *buffers, int *exponent,
+                         const int relu) {
     const nnl_matrix *m = op->matrices;
     const int inputs = (op->count - 1) * op->stride + op->width;
     const int x_exponent = nnl_narrow_input(m, buffers->work, inputs, *exponent, buffers->narrow);
-    int i;
-    for (i = 0; i < op->count; i++) {
-        const int16_t *x = buffers->narrow + i * op->stride;
-        *exponent = nnl_affine(m, x, x_exponent, buffers->work + i * m->rows);
+    const int blocks = nnl_blocks(m), pairs = nnl_pairs(m);
+    const int16_t *x = buffers->narrow;
+    int32_t *y = buffers->work;
+    nnl_rescaling how;
+    int left;
+    *exponent = nnl_align(m, x_exponent, m->bias_exponent, &how);
+    for (left = op->count; left > 0; left--, x += op->stride, y += m->rows) {
+        nnl_dot(m->weights, x, y, blocks, pairs);
+        if (relu) {
+            nnl_rescale_relu(y, m->scales, m->bias, &how);
+        } else {
+            nnl_rescale(y, m->scales, m->bias, &how);
+        }
     }
     return 1;
+}
+
+static inline int nnl_run_dense(const nnl_operation *op, const nnl_buffers *buffers,
+                                int *exponent) {
+    return nnl_dense(op, buffers, exponent, 0);
+}
+
+/* Both layers in one pass over the values. */
+static inline int nnl_run_dense_relu(const nnl_operation *op, const nnl_buffers *buffers,
+                                     int *exponent) {
+    return nnl_dense(op, buffers, exponent, 1);
 }
 
 static inline int nnl_run_relu(const nnl_operation *op, const nnl_buffers *buffers, int *exponent) {
@@ -44,9 +61,7 @@ static inline int nnl_run_relu(const nnl_operation *op, const nnl_buffers *buffe
     int32_t *x = buffers->work;
     int i;
     (void)exponent;
-    for (i = 0; i < n; i += NNL_LANES) {
-        nnl_store(x + i, nnl_lanes_max(nnl_load(x + i), nnl_lanes_of(0)));
-    }
+    for (i = 0; i < n; i += NNL_LANES) nnl_store(x + i, nnl_relu(nnl_load(x + i)));
     return 1;
 }
 
@@ -74,11 +89,6 @@ static inline int32_t nnl_decay(int32_t x) {
     if (power >= 31 * NNL_POWER(15)) return 0;
     for (i = 0; i < 5; i++) y = polynomial[i] - ((y * (power & 0x7FFF)) >> 15);
     return (y * NNL_POWER(15)) >> (power >> 15);
-}
-
-/* 1 / x, for x from 1 to 2, both in Q15. */
-static inline int32_t nnl_reciprocal(int32_t x) {
-    return (int32_t)((UINT32_C(1) << 30) / (uint32_t)x);
 }
 
 /* With e = e^-|x|, the smaller of sigmoid(x) and 1 - sigmoid(x) is e / (1 + e). This is slower than
@@ -115,31 +125,47 @@ static inline int nnl_run_softmax(const nnl_operation *op, const nnl_buffers *bu
             total += x[j] >> room;
         }
         total_bits = nnl_bit_length((uint32_t)total);
-        share = nnl_reciprocal(nnl_shift(total, 16 - total_bits));
+        share = nnl_share(total, total_bits);
         for (j = 0; j < op->width; j++) x[j] = nnl_scale(x[j], share) >> (total_bits + room - 31);
     }
     *exponent = -30;
     return 1;
 }
 
-/* Feature j, of the value x * 2^exponent, standardized. */
-static inline int32_t nnl_standardized(const nnl_scaler *scaler, int j, int32_t x, int exponent) {
-    const int32_t limit = NNL_POWER(NNL_VALUE_BITS);
-    const int64_t centred = (int64_t)nnl_shift(x, exponent - scaler->exponents[j]) - scaler->mean[j];
-    const int64_t y = (centred * scaler->factors[j]) >> NNL_FACTOR_BITS;
-    if (y > limit) return limit;
-    if (y < -limit) return -limit;
-    return (int32_t)y;
+/* Standardizes the values x[i] * 2^exponents[i], which are within 2^30. Each result first keeps an
+ * exponent of its own, and the largest result then sets the one that they share, which is returned. */
+static inline int nnl_standardize(const nnl_operation *op, int32_t *x, int16_t *exponents) {
+    const nnl_scaler *s = op->scaler;
+    int shared = -NNL_EXPONENT_LIMIT, i = 0, row, j;
+    for (row = 0; row < op->count; row++) {
+        for (j = 0; j < op->width; j++, i++) {
+            const int gap = exponents[i] - s->mean_exponents[j];
+            int exponent = s->factor_exponents[j], least;
+            int32_t centred;
+            if (gap > 0) {
+                centred = x[i] - (s->mean[j] >> nnl_limit_shift(gap));
+                exponent += exponents[i];
+            } else {
+                centred = (x[i] >> nnl_limit_shift(-gap)) - s->mean[j];
+                exponent += s->mean_exponents[j];
+            }
+            x[i] = nnl_scale(centred, s->factors[j]);
+            exponents[i] = (int16_t)exponent;
+            least = exponent + nnl_bit_length((uint32_t)(x[i] ^ (x[i] >> 31))) - NNL_VALUE_BITS;
+            if (x[i] != 0 && least > shared) shared = least;
+        }
+    }
+    for (i = 0; i < op->count * op->width; i++) x[i] = nnl_shift(x[i], exponents[i] - shared);
+    return shared;
 }
 
 static inline int nnl_run_standardize(const nnl_operation *op, const nnl_buffers *buffers,
                                       int *exponent) {
-    int row, j;
-    for (row = 0; row < op->count; row++) {
-        int32_t *x = buffers->work + row * op->width;
-        for (j = 0; j < op->width; j++) x[j] = nnl_standardized(op->scaler, j, x[j], *exponent);
-    }
-    *exponent = -NNL_STANDARD_BITS;
+    const int n = op->count * op->width;
+    const int x_exponent = nnl_normalize(buffers->work, n, *exponent);
+    int i;
+    for (i = 0; i < n; i++) buffers->narrow[i] = (int16_t)x_exponent;
+    *exponent = nnl_standardize(op, buffers->work, buffers->narrow);
     return 1;
 }
 

@@ -32,14 +32,17 @@ static inline int nnl_run_maximum(const nnl_operation *op, const nnl_buffers *bu
 static inline int nnl_run_pool(const nnl_operation *op, const nnl_buffers *buffers, int *exponent) {
     const int width = op->width, size = op->count * width;
     const int shift = nnl_bit_length((uint32_t)op->count); /* so that the sums cannot overflow */
-    const int32_t share = (int32_t)((UINT32_C(1) << (shift + 14)) / (uint32_t)op->count);
-    int32_t *x = buffers->work, *maxima = x + size + NNL_LANES;
-    int i, j;
+    const int32_t share = nnl_share(op->count, shift);
+    int32_t *x = buffers->work, *maxima = x + size + NNL_BLOCK_ROWS;
+    int j;
     for (j = 0; j < width; j += NNL_LANES) {
-        nnl_lanes largest = nnl_load(x + j);
+        const int32_t *place = x + j, *last = place + size - width;
+        nnl_lanes largest = nnl_load(place);
         nnl_lanes sum = largest >> shift;
-        for (i = width; i < size; i += width) {
-            const nnl_lanes v = nnl_load(x + j + i);
+        while (place != last) {
+            nnl_lanes v;
+            place += width;
+            v = nnl_load(place);
             sum += v >> shift;
             largest = nnl_lanes_max(largest, v);
         }
@@ -62,12 +65,14 @@ static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *
     const int old_exponent = (int)memory[NNL_POOL_EXPONENT] - NNL_EXPONENT_BIAS;
     const int new_exponent = x_exponent > old_exponent ? x_exponent : old_exponent;
     int sum_shift = new_exponent - old_exponent < 62 ? new_exponent - old_exponent : 62;
-    int32_t steps = memory[NNL_POOL_STEPS];
-    int j;
+    int32_t steps = memory[NNL_POOL_STEPS], share;
+    int step_bits, j;
     if (steps == NNL_POOL_LONGEST) {
         steps /= 2;
         sum_shift += 1;
     }
+    step_bits = nnl_bit_length((uint32_t)(steps + 1));
+    share = nnl_share(steps + 1, step_bits);
     for (j = 0; j < n; j++) {
         const int32_t value = x[j] >> nnl_limit_shift(new_exponent - x_exponent);
         int64_t sum;
@@ -76,12 +81,12 @@ static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *
         memcpy(sums + 2 * j, &sum, sizeof sum);
         maxima[j] >>= nnl_limit_shift(new_exponent - old_exponent);
         if (steps == 0 || value > maxima[j]) maxima[j] = value;
-        x[j] = (int32_t)(sum / (steps + 1));
-        x[n + j] = maxima[j];
+        x[j] = nnl_scale((int32_t)(sum >> step_bits), share); /* half of the mean */
+        x[n + j] = maxima[j] >> 1;
     }
     memory[NNL_POOL_STEPS] = steps + 1;
     memory[NNL_POOL_EXPONENT] = new_exponent + NNL_EXPONENT_BIAS;
-    *exponent = new_exponent;
+    *exponent = new_exponent + 1;
     return 1;
 }
 
@@ -90,7 +95,7 @@ static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *
 static inline int nnl_run_history(const nnl_operation *op, const nnl_buffers *buffers,
                                   int *exponent) {
     const nnl_window *window = op->window;
-    const int width = op->width, size = op->count * width, y_stride = window->size * width;
+    const int width = op->width, size = op->count * width, taps = window->size;
     int32_t *ring = buffers->memory + op->memory, *work = buffers->work;
     const int due = nnl_ring_advance(window, ring);
     int32_t *newest = nnl_ring_frame(window, ring, size, window->size - 1);
@@ -98,7 +103,7 @@ static inline int nnl_run_history(const nnl_operation *op, const nnl_buffers *bu
     int tap, i, j;
 
     newest[0] = nnl_normalize(work, size, *exponent) + NNL_EXPONENT_BIAS;
-    for (i = 0; i < size; i++) newest[1 + i] = work[i];
+    memcpy(newest + 1, work, (size_t)size * sizeof *work);
     if (!due) return 0;
 
     for (tap = 0; tap < window->size; tap++) {
@@ -109,11 +114,9 @@ static inline int nnl_run_history(const nnl_operation *op, const nnl_buffers *bu
         const int32_t *frame = nnl_ring_frame(window, ring, size, tap);
         const int shift = nnl_limit_shift((int)(largest - frame[0]));
         for (j = 0; j < width; j++) {
+            const int32_t *column = frame + 1 + j;
             int32_t *y = work + tap * width + j;
-            for (i = j; i < size; i += width) {
-                *y = frame[1 + i] >> shift;
-                y += y_stride;
-            }
+            for (i = 0; i != size; i += width) y[i * taps] = column[i] >> shift;
         }
     }
     *exponent = (int)largest - NNL_EXPONENT_BIAS;

@@ -21,10 +21,15 @@ typedef struct {
 } nnl_matrix;
 
 /* Copies n values to 16 bits, shifted right. */
-static inline void nnl_narrow(const int32_t *values, int n, int shift, int16_t *narrow) {
+NNL_CALLED void nnl_narrow(const int32_t *values, int n, int shift, int16_t *narrow) {
+    const int32_t *end = values + n;
     int i;
-    for (i = 0; i < n; i += NNL_LANES) nnl_store16(narrow + i, nnl_load(values + i) >> shift);
-    narrow[n] = 0; /* for a padding column */
+    for (; values < end; values += NNL_BLOCK_ROWS, narrow += NNL_BLOCK_ROWS) {
+        NNL_ACROSS_BLOCK(i) {
+            nnl_store16(narrow + i, nnl_load(values + i) >> shift);
+            NNL_KEEP_ORDER();
+        }
+    }
 }
 
 /* Narrows a vector of any magnitude for this matrix. Returns the exponent of `narrow`. */
@@ -39,27 +44,28 @@ static inline int nnl_narrow_input(const nnl_matrix *m, int32_t *values, int n, 
     return exponent + shift;
 }
 
-/* y = W x + addend, where the addend is within 2^30, as y will be. Returns y's exponent, which is
- * the larger of the two terms'. Both y and the addend are padded to whole blocks of rows. */
-static inline int nnl_product(const nnl_matrix *m, const int16_t *x, int x_exponent,
-                              const int32_t *addend, int addend_exponent, int32_t *y) {
+/* Finds the shifts that give W x and an addend one exponent, and returns it. It is the larger of
+ * the two terms', so that their sum stays within 2^30. The addend is within 2^30. */
+NNL_INLINE int nnl_align(const nnl_matrix *m, int x_exponent, int addend_exponent,
+                         nnl_rescaling *how) {
     const int product_exponent = x_exponent + m->exponent;
     const int exponent = product_exponent > addend_exponent ? product_exponent : addend_exponent + 1;
-    const int sum_shift = nnl_limit_shift(m->sum_shift + exponent - product_exponent);
-    const int addend_shift = nnl_limit_shift(exponent - addend_exponent);
-    const int16_t *scales = m->scales;
-    int blocks = nnl_padded(m->rows) / NNL_BLOCK_ROWS, i;
-    nnl_dot(m->weights, x, y, blocks, (m->columns + 1) >> 1);
-    for (; blocks > 0; blocks--) {
-        NNL_UNROLL(8)
-        for (i = 0; i < NNL_BLOCK_ROWS; i += NNL_LANES) {
-            const nnl_lanes product = (nnl_load(y + i) >> sum_shift) * nnl_load16(scales + i);
-            nnl_store(y + i, product + (nnl_load(addend + i) >> addend_shift));
-        }
-        y += NNL_BLOCK_ROWS;
-        scales += NNL_BLOCK_ROWS;
-        addend += NNL_BLOCK_ROWS;
-    }
+    how->rows = nnl_padded(m->rows);
+    how->sum_shift = nnl_limit_shift(m->sum_shift + exponent - product_exponent);
+    how->addend_shift = nnl_limit_shift(exponent - addend_exponent);
+    return exponent;
+}
+
+NNL_INLINE int nnl_blocks(const nnl_matrix *m) { return nnl_padded(m->rows) / NNL_BLOCK_ROWS; }
+NNL_INLINE int nnl_pairs(const nnl_matrix *m) { return (m->columns + 1) >> 1; }
+
+/* y = W x + addend. Returns y's exponent. Both y and the addend are padded to whole blocks. */
+NNL_CALLED int nnl_product(const nnl_matrix *m, const int16_t *x, int x_exponent,
+                           const int32_t *addend, int addend_exponent, int32_t *y) {
+    nnl_rescaling how;
+    const int exponent = nnl_align(m, x_exponent, addend_exponent, &how);
+    nnl_dot(m->weights, x, y, nnl_blocks(m), nnl_pairs(m));
+    nnl_rescale(y, m->scales, addend, &how);
     return exponent;
 }
 

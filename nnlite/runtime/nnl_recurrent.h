@@ -7,6 +7,7 @@
 
 #define NNL_LSTM_H_BITS 30 /* an LSTM's h is Q30 */
 #define NNL_LSTM_C_BITS 18 /* its c is Q18, and stops at 4096 */
+#define NNL_FINER_BITS (NNL_TANH_BITS - NNL_LSTM_C_BITS)
 #define NNL_GRU_H_BITS 29  /* a GRU's h is Q29 */
 #define NNL_GATE_BITS 21   /* a gate's input has at least this many fraction bits */
 
@@ -48,13 +49,12 @@ static inline int nnl_run_lstm(const nnl_operation *op, const nnl_buffers *buffe
         const nnl_lanes g = nnl_lanes_tanh(nnl_load(gates + 2 * n + j) >> (shift - 1));
         const nnl_lanes old = nnl_load(c + j);
         const nnl_lanes added = (i * g) >> (30 - NNL_LSTM_C_BITS);
-        nnl_store(c + j, nnl_saturate(NNL_SCALE(old, f) + added, NNL_VALUE_BITS));
+        nnl_store(c + j, NNL_SATURATE(NNL_SCALE(old, f) + added, NNL_VALUE_BITS));
     }
     for (j = 0; j < n; j += NNL_LANES) {
-        const int finer = NNL_TANH_BITS - NNL_LSTM_C_BITS;
         const nnl_lanes o = nnl_lanes_sigmoid(nnl_load(gates + 3 * n + j) >> shift);
-        const nnl_lanes cell = nnl_saturate(nnl_load(c + j), NNL_CURVE_BITS - finer);
-        const nnl_lanes output = o * nnl_lanes_tanh(cell * NNL_POWER(finer));
+        const nnl_lanes cell = NNL_SATURATE(nnl_load(c + j), NNL_CURVE_BITS - NNL_FINER_BITS);
+        const nnl_lanes output = o * nnl_lanes_tanh(cell * NNL_POWER(NNL_FINER_BITS));
         nnl_store(h + j, output);
         nnl_store(work + j, output);
     }

@@ -16,8 +16,7 @@ INPUT_BITS = 15  # of a product's input, unless its rows are so long that a sum 
 PRODUCT_BITS = 29  # of a row's sum times its scale
 BIAS_BITS = 30
 MEAN_BITS = 29
-FACTOR_BITS = 16  # NNL_FACTOR_BITS
-STANDARD_BITS = 14  # NNL_STANDARD_BITS
+FACTOR_BITS = 15
 LEAST_EXPONENT = -1000  # for a table of zeros
 TILE_ROWS, TILE_COLUMNS = 8, 2
 
@@ -39,9 +38,10 @@ class IntegerMatrix(NamedTuple):
 class IntegerScaler(NamedTuple):
     """The fields of nnl_scaler, each (features,)."""
 
-    exponents: Array
     mean: Array
+    mean_exponents: Array
     factors: Array
+    factor_exponents: Array
 
 
 def padded(count: int, multiple: int) -> int:
@@ -117,14 +117,13 @@ def _tiles(weights: Array, block_rows: int) -> Array:
 
 
 def integer_scaler(scaler: Scaler) -> IntegerScaler:
-    """Each feature's unit is about its std / 2^14, or coarser if its mean would not fit."""
-    mean, std = scaler.mean.astype(np.float64), scaler.std.astype(np.float64)
-    fine = np.frexp(std)[1] - STANDARD_BITS
-    exponents = np.maximum(fine, np.frexp(np.abs(mean) + np.abs(std))[1] - MEAN_BITS)
-    factors = np.ldexp(1 / std, exponents + STANDARD_BITS + FACTOR_BITS)
-    limit = np.iinfo(np.int32).max
+    """Each mean, and each 1 / std, as a whole number with an exponent of its own."""
+    mean, mean_exponents = np.frexp(scaler.mean.astype(np.float64))
+    factors, factor_exponents = np.frexp(1 / scaler.std.astype(np.float64))
+    limit = np.iinfo(np.int16).max
     return IntegerScaler(
-        exponents.astype(np.int16),
-        np.floor(np.ldexp(mean, -exponents)).astype(np.int32),
-        np.round(factors).clip(-limit, limit).astype(np.int32),
+        np.round(np.ldexp(mean, MEAN_BITS)).astype(np.int32),
+        np.where(mean == 0, LEAST_EXPONENT, mean_exponents - MEAN_BITS).astype(np.int16),
+        np.round(np.ldexp(factors, FACTOR_BITS)).clip(-limit, limit).astype(np.int16),
+        factor_exponents.astype(np.int16),
     )

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from .lowering import Matrix, Operation, Program, Scaler
+from .rewriting import integer_operations
 from .rounding import (
     TILE_ROWS,
     IntegerMatrix,
@@ -20,6 +21,7 @@ from .rounding import (
     padded,
 )
 
+DENSE = ("dense", "dense_relu")
 RING_COUNTERS = 2  # NNL_RING_FRAMES
 POOL_COUNTERS = 2  # NNL_POOL_MAXIMA
 
@@ -88,30 +90,19 @@ def float_tables(program: Program) -> Tables:
 def integer_tables(program: Program, block_rows: int = TILE_ROWS) -> Tables:
     """The tables for nnl_integer.h, where NNL_BLOCK_ROWS is `block_rows`."""
     operations, memory, work, narrow = [], 0, max(program.inputs, program.outputs), 0
-    for op in _with_normalizing(program.operations):
+    for op in integer_operations(program):
         scaler = integer_scaler(op.scaler) if op.scaler else None
         operations.append(_fields(op, memory, _integer_matrices(op, block_rows), scaler))
         memory += _memory(op, block_rows)
         work = max(work, _inputs(op), _outputs(op), _integer_work(op, block_rows))
+        if op.scaler:
+            narrow = max(narrow, _inputs(op))
         if op.matrices:
             narrow = max(narrow, _inputs(op), op.matrices[-1].weights.shape[1])
     spare = block_rows  # for the lanes beyond a vector's end
     return Tables(
         operations, program.inputs, program.outputs, max(memory, 1), work + spare, narrow + spare
     )
-
-
-def _with_normalizing(operations: tuple[Operation, ...]) -> list[Operation]:
-    """Adds "normalize" before each pool, unless a product has already filled the 32 bits."""
-    result = []
-    filled = False
-    for op in operations:
-        if op.kind == "pool" and not filled:
-            result.append(Operation("normalize", op.count, op.width))
-        result.append(op)
-        if op.kind != "relu":
-            filled = op.kind == "dense"
-    return result
 
 
 def _integer_matrices(op: Operation, block_rows: int) -> tuple[IntegerMatrix, ...]:
@@ -140,14 +131,14 @@ def _fields(
 
 def _inputs(op: Operation) -> int:
     """How many values the operation reads."""
-    if op.kind == "dense":
+    if op.kind in DENSE:
         return (op.count - 1) * op.stride + op.width
     return op.count * op.width
 
 
 def _outputs(op: Operation) -> int:
     """How many values the operation gives."""
-    if op.kind == "dense":
+    if op.kind in DENSE:
         return op.count * len(op.matrices[0].bias)
     if op.kind in ("lstm", "gru"):
         return op.matrices[1].weights.shape[1]
@@ -179,7 +170,7 @@ def _integer_work(op: Operation, block_rows: int) -> int:
         return 2 * padded(len(op.matrices[0].bias), block_rows)
     if op.kind == "pool":
         return _inputs(op) + block_rows + op.width
-    if op.kind == "dense":
+    if op.kind in DENSE:
         rows = len(op.matrices[0].bias)
         return (op.count - 1) * rows + padded(rows, block_rows)
     return 0
