@@ -7,6 +7,7 @@ python bench/spectrum.py gaussian|speed
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,14 @@ RECEIVERS = {
     "adsb_offair_2m.sigmf-meta": 0.05,
     "g001_868.3M_250k.cu8": 0.1,
 }
+#: The modulation, its SNR in dB, and how far from the centre it may lie, as a share of the rate.
+SIGNALS = [
+    ("qpsk", -10, 0.01),
+    ("qpsk", -12, 0.01),
+    ("qpsk", -10, 0.5),
+    ("am", -10, 0.01),
+    ("fsk", -10, 0.01),
+]
 
 
 def decisions(path):
@@ -44,7 +53,8 @@ def between_replies(z):
 def real(folder, seed=0):
     """Calibrate on one half of a receiver's noise, and add simulated signals to the other.
 
-    The baselines are given the model's measured Pf on that other half.
+    Pd is at the model's own threshold. For the columns after it, each method gets the threshold
+    that gives it the target Pf on that other half.
     """
     rows = []
     for name, pf in RECEIVERS.items():
@@ -54,24 +64,33 @@ def real(folder, seed=0):
         halves = np.array_split(z[without_bursts(np.log(z.var(axis=1)))], 2)
         for order, (known, unseen) in (("first", halves), ("second", halves[::-1])):
             model = spectrum.train(noise=known.ravel(), samples=SAMPLES, pf=pf, seed=int(seed))
-            noise = np.tile(unseen, (4, 1))
-
-            def occupied(z, model=model):
-                return model.scores(z.ravel())[1] > model.threshold()
-
-            alarms = int(occupied(unseen).sum())
-            for modulation in ("qpsk", "am", "fsk"):
-                for snr in (-6, -10, -12):
-                    # At 100 dB the simulator's own noise is nothing.
-                    signal = spectrum.simulate(*noise.shape, 100, modulation=modulation) / 1e5
-                    mixed = noise + signal * np.sqrt(unseen.var(axis=1).mean() * 10 ** (snr / 10))
-                    row = {"capture": name[:6], "calibrated on": order, "target": pf}
-                    row |= {"alarms": f"{alarms}/{len(unseen)}", "signal": modulation, "dB": snr}
-                    row["Pd"] = occupied(mixed).mean()
-                    for method, score in BASELINES.items():
-                        row[method] = np.mean(score(mixed) > np.sort(score(unseen))[-alarms - 1])
-                    rows.append(row)
+            rows += [
+                {"capture": name[:6], "calibrated on": order, "target": pf} | row
+                for row in sensitivity(model, unseen)
+            ]
     print(table(rows))
+
+
+def sensitivity(model, noise):
+    own, in_integers = partial(scores, model), partial(scores, model.quantized())
+    alarms = [np.sum(method(noise) > model.threshold()) for method in (own, in_integers)]
+    for modulation, snr, offset in SIGNALS:
+        # At 100 dB the simulator's own noise is nothing.
+        shape = 4 * len(noise), SAMPLES
+        signal = spectrum.simulate(*shape, 100, modulation=modulation, offset=offset) / 1e5
+        power = noise.var(axis=1).mean() * 10 ** (snr / 10)
+        mixed = np.tile(noise, (4, 1)) + signal * np.sqrt(power)
+        row = {"alarms (int8)": f"{alarms[0]} ({alarms[1]}) of {len(noise)}"}
+        row |= {"signal": f"{modulation} ±{offset}", "dB": snr}
+        row["Pd"] = np.mean(own(mixed) > model.threshold())
+        row["int8"] = np.mean(in_integers(mixed) > model.threshold())
+        for name, method in {"model": own, **BASELINES}.items():
+            row[name] = np.mean(method(mixed) > np.quantile(method(noise), 1 - model.pf))
+        yield row
+
+
+def scores(model, z):
+    return model.scores(z.ravel())[1]
 
 
 def bursts(folder):
@@ -84,7 +103,7 @@ def bursts(folder):
         model = spectrum.train(noise=z.ravel(), samples=SAMPLES, pf=0.11)
         power = z.var(axis=1)
         loud = power > 10**0.6 * np.quantile(power, 0.1)
-        found = model.scores(z.ravel())[1] > model.threshold()
+        found = scores(model, z) > model.threshold()
         rows.append({"capture": path.name, "loud": loud.sum(), "found": found[loud].sum()})
     print(table(rows))
 
@@ -100,7 +119,6 @@ def gaussian(seed=0):
 
 def speed():
     """Millions of cu8 samples that `predict` takes in a second of one core."""
-    nnlite.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         noise, _ = spectrum.synthesize(folder)
         long = Path(folder, "long_1000k.cu8")
@@ -118,4 +136,5 @@ def speed():
 
 
 if __name__ == "__main__":
+    nnlite.set_num_threads(1)
     {each.__name__: each for each in (real, bursts, gaussian, speed)}[sys.argv[1]](*sys.argv[2:])

@@ -42,6 +42,7 @@ cdef extern from "all_parts.h" nogil:
     void nnl_take(nnl_run*, const int16_t*, size_t)
     void nnl_flush(nnl_run*)
     int16_t nnl_sample_from_float(const float*, int)
+    int32_t nnl_logistic(int32_t)
 
 
 #: The first value of a row that stands for no row: there was no signal to judge.
@@ -105,6 +106,13 @@ def to_pcm(const float[::1] values, int16_t[::1] pcm, bint has_gaps):
     with nogil:
         for i in range(values.shape[0]):
             pcm[i] = nnl_sample_from_float(&values[i], has_gaps)
+
+
+def logistic(int32_t[::1] values):
+    """Replace each value by its sigmoid."""
+    cdef Py_ssize_t i
+    for i in range(values.shape[0]):
+        values[i] = nnl_logistic(values[i])
 
 
 cdef class Run:

@@ -104,6 +104,16 @@ NNL_INLINE nnl_value nnl_asinh(nnl_value x) {
     return x < 0 ? -y : y;
 }
 
+/* To 2e-4. */
+static inline nnl_value nnl_logistic(nnl_value x) {
+    return 2 * nnl_largest_lane(nnl_lanes_sigmoid(nnl_lanes_of(nnl_shift(x, NNL_SIGMOID_BITS - 16))));
+}
+
+static inline nnl_value nnl_fraction(nnl_wide part, nnl_wide whole) {
+    if (whole <= 0) return 0;
+    return (nnl_value)(whole >> 46 ? part / (whole >> 16) : part * NNL_ONE / whole);
+}
+
 /* The next two take floats apart by their IEEE 754 bits, so that no float routine is linked. */
 
 /* It is exact for scores within +-256. */

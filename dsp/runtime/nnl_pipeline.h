@@ -110,9 +110,9 @@ static inline void nnl_restart_network(nnl_run *run) {
     memset(nnl_at(run, pipeline->restart_at), 0, (size_t)(pipeline->restart_end - pipeline->restart_at));
 }
 
-/* For scorers: give the probabilities p (classes) to the listener and the decoder. Where there is
- * no signal to judge, p is NULL, and the listener gets zeros. */
-static inline void nnl_pass_scores(const nnl_part *part, nnl_run *run, const nnl_value *p) {
+/* For scorers: give the probabilities p (classes) to the listener. Where there is no signal to
+ * judge, p is NULL, and the listener gets zeros. */
+static inline void nnl_tell_scores(nnl_run *run, const nnl_value *p) {
     const nnl_listener *listener = run->listener;
     if (listener && listener->scores) {
         float *floats = (float *)nnl_at(run, run->pipeline->floats_at);
@@ -120,6 +120,11 @@ static inline void nnl_pass_scores(const nnl_part *part, nnl_run *run, const nnl
         for (c = 0; c < run->pipeline->classes; c++) nnl_write_float(floats + c, p ? p[c] : 0);
         listener->scores(listener->user, floats);
     }
+}
+
+/* The same, and to the decoder too. */
+static inline void nnl_pass_scores(const nnl_part *part, nnl_run *run, const nnl_value *p) {
+    nnl_tell_scores(run, p);
     nnl_pass_on(part, run, p);
 }
 

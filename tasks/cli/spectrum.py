@@ -8,7 +8,7 @@ from nnlite import NnliteError
 
 from .. import spectrum
 from ..files.iq_layout import FORMATS, hertz
-from .options import LABEL_OPTIONS, Verb, option, output, parsed_by
+from .options import INT8, LABEL_OPTIONS, Verb, option, output, parsed_by
 
 
 def _band(text: str) -> tuple[float, float]:
@@ -52,7 +52,9 @@ OUTPUT = output("FILE", "write here: .json, .csv, text, or annotations as .sigmf
 
 VERBS = {
     "train": Verb(LABELLED, [DATA, *TRAIN, *SENSING, *SIGNAL, *LABEL_OPTIONS]),
-    "predict": Verb(f"{CAPTURES}; folders; or - for standard input", [OUTPUT, *SENSING], _predict),
-    "evaluate": Verb(LABELLED, [DATA, *SENSING, *SIGNAL, *EVALUATE, *LABEL_OPTIONS]),
+    "predict": Verb(
+        f"{CAPTURES}; folders; or - for standard input", [OUTPUT, *SENSING, INT8], _predict
+    ),
+    "evaluate": Verb(LABELLED, [DATA, *SENSING, *SIGNAL, *EVALUATE, INT8, *LABEL_OPTIONS]),
     "reproduce": Verb("not used: the experiments are simulated"),
 }

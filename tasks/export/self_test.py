@@ -75,7 +75,7 @@ def _detect(model: Lowerable, plan: Plan, pcm: Array, int8: bool) -> Answers:
         start, end = (_sample(time, front.rate, len(pcm)) for time in (span.start, span.end))
         if start < end:
             events.append((start, end, plan.labels.index(span.label)))
-    return Answers(np.where(np.isfinite(scores), scores, 0), events)
+    return Answers(np.nan_to_num(pipeline.scorer.probabilities(scores)), events)
 
 
 def _sample(seconds: float, rate: float, samples: int) -> int:

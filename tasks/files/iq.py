@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +24,9 @@ from .labels import LabelOptions, labels_of
 from .live import until_interrupt
 from .outputs import is_own_records
 from .text import unreadable
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 CHUNK = 1 << 17  # samples worked on at a time, which then stay in the cache
 LARGEST = 1e15  # of a sample, so that sums of squares fit in float32
@@ -194,8 +197,11 @@ class Capture:
         )
 
 
-def complex_samples(array: Array) -> Array:
-    """`array`, if it is of complex samples (samples,)."""
+def complex_samples(samples: ArrayLike) -> Array:
+    """The samples as an array, if they are complex and of shape (samples,)."""
+    array = np.asarray(samples)
+    if array.shape == (0,):
+        return array.astype(np.complex64)
     if array.ndim != 1 or array.dtype.kind != "c":
         raise NnliteError(
             "spectrum: samples must be complex, of shape (samples,); "

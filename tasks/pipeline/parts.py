@@ -139,6 +139,10 @@ class Scorer(Part):
         """How many values the network must give at a time."""
         return classes
 
+    def probabilities(self, scores: Array) -> Array:
+        """Its scores as probabilities, which for most scorers they already are."""
+        return scores
+
     def open(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
         """Begin a signal."""
         raise NotImplementedError

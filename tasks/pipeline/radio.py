@@ -1,13 +1,14 @@
 """The front ends and stages for a radio's complex samples.
 
-Frequencies are in units of the sample rate, and times in samples: a capture is never resampled.
+Frequencies are in units of the sample rate: a capture is never resampled.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from nnlite import NnliteError, dsp
 from nnlite.arrays import Array
 from nnlite.errors import check_int, check_real
 
+from ..files.iq import CHUNK, complex_samples
 from .parts import FrontEnd, Push, Stage
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 LAGS = 8
 #: The columns of a frame: the block's power about its mean, that mean as (I, Q), and the real and
@@ -27,19 +32,23 @@ FEATURES = 2 + 2 * LAGS
 TINY = 1e-30  #: a block of no more power than this is silent
 MAX_SPREADS = 12.0  #: scaled features are clipped here
 MIN_BINS = 8  #: of a channel
+CHI2_16 = 58.3  #: the squared length of a scaled shape exceeds this once in a million times
 DB = math.log(10) / 10  #: one decibel, in the natural log of power
 
 
 @dataclass(frozen=True)
 class Blocks(FrontEnd):
-    """A front end that makes one frame of each `block` samples. Column 0 is the power."""
+    """A front end that makes one frame of each `block` samples. Column 0 is the power.
+
+    With the usual `rate` of 1, times count samples.
+    """
 
     block: int
-
-    rate: ClassVar[float] = 1.0
+    rate: float = field(default=1.0, kw_only=True)
 
     def __post_init__(self) -> None:
         check_int("the front end", "block", self.block, LAGS + 1, 1 << 20)
+        check_real("the front end", "rate", self.rate, ends="()")
 
     @property
     def length(self) -> int:
@@ -61,11 +70,18 @@ class Blocks(FrontEnd):
 
         def push(samples: Array, last: bool) -> Array:
             nonlocal held
-            samples = np.concatenate([held, samples])
-            held = samples[len(samples) // self.block * self.block :]
-            return self.apply(samples)
+            if len(held):
+                samples = np.concatenate([held, samples])
+            held = samples[len(samples) // self.block * self.block :].copy()
+            step = max(1, CHUNK // self.block) * self.block
+            starts = range(0, max(len(samples), 1), step)
+            return np.concatenate([self.apply(samples[start : start + step]) for start in starts])
 
         return push
+
+    def open_at(self, rate: float) -> Callable[[ArrayLike, bool], Array]:
+        push = self.open()
+        return lambda samples, last: push(complex_samples(samples), last)
 
 
 @dataclass(frozen=True)

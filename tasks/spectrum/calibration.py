@@ -10,7 +10,8 @@ import numpy as np
 
 from nnlite.arrays import Array
 
-from ..pipeline.decisions import DecisionScorer, NoiseCheck, Threshold
+from ..pipeline.decisions import DecisionScorer, Threshold
+from ..pipeline.noise_check import NoiseCheck
 from ..pipeline.parts import Pipeline
 from ..pipeline.radio import DB, LEVEL, RISE, SHAPE, ChannelLags, LagFeatures, Lags, Scaler, spectra
 from .simulator import white
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 DRIFT_DB = 1.0  #: how far the noise's power may rise above its calibration unnoticed
 FALL_DB = 3.0  #: and how far it may fall
+BURST_DB = 6.0  #: a decision this far above the quietest tenth is no noise
 HANN_LOSS = math.sqrt(35 / 18)  #: a Hann window makes a block's measures so much less steady
 
 
@@ -31,12 +33,24 @@ def step_count(samples: int) -> int:
 def lag_features(front: Lags | ChannelLags, offset: tuple[float, ...] | None = None) -> LagFeatures:
     """The features, with a 0 Hz carrier counted from -6 dB, or from where noise never gets."""
     values = front.width if isinstance(front, ChannelLags) else front.block
-    return LagFeatures(offset, least=max(0.25, 16 / values))
+    return LagFeatures(offset, least=max(0.25, 32 / values))
+
+
+def burst_level(levels: Array) -> float:
+    """The level above which a decision is a burst, from the levels of a mostly quiet capture."""
+    return float(np.quantile(levels, 0.1)) + BURST_DB * DB
+
+
+def robust_spread(values: Array) -> float:
+    """The standard deviation of normal values, from their quartiles, which impulses do not move."""
+    lower, upper = np.quantile(values, [0.25, 0.75])
+    return float(upper - lower) / 1.349
 
 
 def fit_scaler(noise: Array, known_level: bool = True) -> Scaler:
     """From the noise's features (decisions, steps, FEATURES). An unknown level is scaled by 0."""
     centre, spread = noise.mean(axis=(0, 1)), noise.std(axis=(0, 1))
+    centre[LEVEL], spread[LEVEL] = np.median(noise[..., LEVEL]), robust_spread(noise[..., LEVEL])
     # A column is never trusted to be much steadier than the others: few decisions may mislead.
     spread = np.maximum(spread, max(np.median(spread) / 2, 1e-6))
     centre[RISE] = 0

@@ -13,14 +13,13 @@ from nnlite.arrays import Array
 
 from ..files.iq import Capture, Sources, sources
 from ..files.labels import LabelOptions
-from ..pipeline.parts import FrontEnd, Stage
-from ..pipeline.radio import CORRELATION, DB, LEVEL, POWER, ChannelLags, Lags
-from .calibration import lag_features
+from ..pipeline.parts import FrontEnd
+from ..pipeline.radio import CORRELATION, LEVEL, POWER, ChannelLags, Lags
+from .calibration import burst_level, lag_features
 from .model import Channel, channel_of
 from .threshold import check_support, split
 
-BURST_DB = 6.0  #: a decision this far above the quietest tenth is no noise
-STEADY = 512  #: samples over which a real receiver's noise stays within that
+STEADY = 512  #: samples over which a real receiver's noise stays below a burst's level
 MAX_SILENT = 0.1  #: a capture with a greater share of digital silence shows no noise floor
 KEPT_BLOCKS = 32  #: of a capture's samples, to measure the noise's spectrum and the limiter on
 
@@ -101,7 +100,7 @@ class TrainingData:
         """ln of each decision's mean power, with that of any carrier at 0 Hz."""
         power = frames[..., POWER]
         if isinstance(self.front, Lags | ChannelLags):
-            stage: Stage = lag_features(self.front).with_offset_of(frames)
+            stage = lag_features(self.front).with_offset_of(frames)
             power = np.exp(stage.apply(frames)[..., LEVEL], dtype=float)
         return np.log(power.mean(axis=1, dtype=float))
 
@@ -150,7 +149,7 @@ def without_bursts(level: Array, samples: int = STEADY) -> Array:
     reach = STEADY // samples // 2
     power = np.pad(np.exp(level), reach, "edge")
     level = np.log(np.convolve(power, np.ones(2 * reach + 1), "valid"))
-    loud = np.pad(level > np.quantile(level, 0.1) + BURST_DB * DB, 1)
+    loud = np.pad(level > burst_level(level), 1)
     return np.asarray(~(loud[:-2] | loud[1:-1] | loud[2:]))
 
 

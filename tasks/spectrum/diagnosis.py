@@ -11,8 +11,9 @@ from nnlite.arrays import Array
 
 from .. import progress
 from ..files.iq import Capture
-from ..pipeline.decisions import NoiseChecking
-from ..pipeline.radio import CORRELATION, DB, POWER, TINY, ChannelLags
+from ..pipeline.decisions import HEAD, DecisionScorer
+from ..pipeline.noise_check import Change, NoiseChecking
+from ..pipeline.radio import CORRELATION, DB, POWER, TINY, ChannelLags, Scaler
 from .model import Model
 
 ADVICE = "calibrate on this receiver's noise: train with `noise=CAPTURE`"
@@ -20,22 +21,37 @@ POWER_SLACK_DB = 0.5  #: how well a model that needs the noise's power must know
 
 
 class Diagnosis:
-    """Follows one capture. `noise` is the pipeline's check at work on it, if it has one."""
+    """Follows one capture, and refuses it or warns."""
 
-    def __init__(self, model: Model, capture: Capture, noise: NoiseChecking | None) -> None:
-        self.model, self.capture, self.noise = model, capture, noise
+    def __init__(self, model: Model, capture: Capture) -> None:
+        self.model, self.capture, self.threshold = model, capture, model.threshold()
+        scorer, scaler = model.pipeline.scorer, model.pipeline.inputs[-1]
+        self.noise: NoiseChecking | None = None
+        if isinstance(scorer, DecisionScorer) and scorer.check and isinstance(scaler, Scaler):
+            self.noise = NoiseChecking(scorer.check, scaler, scorer.window)
         self.decisions = self.silent = self._first_silent = 0
+        self._head: list[Array] | None = []  # the first frames, until they have been judged
         self._warned: set[str] = set()
 
-    def count_silence(self, scores: Array) -> None:
-        """Take the next scores (decisions,), which are -inf where the samples are constant."""
-        silent = np.isneginf(scores)
+    def push(self, frames: Array, scores: Array, last: bool) -> None:
+        """Take whole decisions' frames, and their scores (decisions,), which may be the `last`."""
+        silent = ~np.isfinite(scores)
         if silent.any() and not self.silent:
             self._first_silent = self.decisions + int(silent.argmax())
         self.silent += int(silent.sum())
         self.decisions += len(scores)
+        if self.noise and len(scores):
+            windows = frames.reshape(len(scores), -1, frames.shape[1])
+            self.noise.push(windows, scores > self.threshold)
+        if self._head is not None:
+            self._head.append(frames)
+            if self.decisions < HEAD and not last:
+                return
+            self._judge(np.concatenate(self._head), last)
+            self._head = None
+        self._follow(last)
 
-    def judge(self, head: Array, last: bool) -> None:
+    def _judge(self, head: Array, last: bool) -> None:
         """Judge the frames (frames, columns) of the first decisions, which may be the `last`."""
         model, noise = self.model, self.noise
         if self.silent == self.decisions:
@@ -44,7 +60,7 @@ class Diagnosis:
         elif not noise:
             self._check_power(head)
         elif noise.other_gain and noise.run > noise.seen / 2 and self._misleads(noise):
-            self._refuse(self._gain(noise.since, noise.level))
+            self._refuse(self._gain(noise, noise.change))
         elif noise.other_noise and not noise.other_gain:
             if self._steady(head):
                 self._warned.add("noise")
@@ -59,7 +75,7 @@ class Diagnosis:
                     f"rate ({model.rate:.0f} Hz)"
                 )
 
-    def follow(self, last: bool) -> None:
+    def _follow(self, last: bool) -> None:
         """After each later batch of decisions: name what has changed."""
         noise = self.noise
         if self.silent:
@@ -70,12 +86,12 @@ class Diagnosis:
             )
         if not noise or not (last or self.capture.live):
             return
-        change = (noise.since, noise.level) if noise.other_gain else noise.first_change
+        change = noise.change if noise.other_gain else noise.first_change
         if change:
             lasts = noise.other_gain and self._misleads(noise)
             if not self.capture.live and (lasts or not self.model.calibrated):
-                self._refuse(self._gain(*change))
-            self._warn("gain", f"{self._gain(*change)}; {ADVICE}")
+                self._refuse(self._gain(noise, change))
+            self._warn("gain", f"{self._gain(noise, change)}; {ADVICE}")
         elif noise.other_noise:
             self._warn(
                 "noise",
@@ -85,14 +101,13 @@ class Diagnosis:
 
     def _misleads(self, noise: NoiseChecking) -> bool:
         """Whether another gain spoils the answer. Less gain alone raises no false alarm."""
-        return (
-            not self.model.calibrated or noise.level > self.model.noise_level or noise.other_noise
-        )
+        louder = noise.change.level > self.model.noise_level
+        return louder or noise.other_noise or not self.model.calibrated
 
-    def _gain(self, decision: int, level: float) -> str:
-        usual = self.model.noise_level
-        if self.noise and self.noise.check.low is None and self.noise.low and self.noise.high:
-            usual = (self.noise.low + self.noise.high) / 2
+    def _gain(self, noise: NoiseChecking, change: Change) -> str:
+        (decision, level), usual = change, self.model.noise_level
+        if noise.bounds and not noise.check.bounds:
+            usual = sum(noise.bounds) / 2
         known = "the calibration" if self.model.calibrated else "what it was"
         cause = "a change of gain" + (" or a signal that fills the band" if level > usual else "")
         return (

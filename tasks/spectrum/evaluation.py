@@ -25,6 +25,8 @@ from .model import Model
 from .simulator import Receiver, simulate, true_snr
 
 SNR = -15.0
+SILENT = -1e30  #: the score of digital silence; quantiles cannot take -inf
+QUIET = 1 / 64  #: an amplitude of noise that 16-bit samples hold well
 
 
 def energy(z: Array) -> Array:
@@ -66,23 +68,24 @@ def evaluate(
     uncertainty: float = 0.0,
     decisions: int | None = None,
     seed: int = 0,
+    int8: bool = False,
     **reading: Any,
 ) -> Report:
     """Pd and Pf with their 95% intervals, accuracy, F1 and AUC, over decisions.
 
     data: labelled captures. A decision that touches a label counts as occupied. `pf`, `band`,
-        `format` and `rate` are as for `predict`, and `reading` has the fields of `LabelOptions`.
+        `format`, `rate` and `int8` are as for `predict`; `reading` is as for `LabelOptions`.
     Without data, `decisions` of each class are simulated in white noise of the model's level,
     uncertain by ±`uncertainty` dB: QPSK at -15 dB, or what the model was trained for.
     The baselines get the same samples, and the threshold that gives them the model's measured Pf.
     """
     Model.check(model)
-    options = LabelOptions(**reading)
+    model, options = model.with_pf(pf).quantized(int8), LabelOptions(**reading)
     if data is not None:
         if snr is not None or modulation or uncertainty or decisions:
             raise NnliteError("evaluate: the simulator's options do not apply to labelled captures")
         captures = (Capture(source, format, rate) for source in sources(data))
-        parts = [_labelled(model, capture, pf, band, options) for capture in captures]
+        parts = [_labelled(model, capture, band, options) for capture in captures]
         scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         truth, occupied = scores.pop("truth"), scores.pop("occupied")
         return _report(truth, occupied, scores, counted(len(parts), "labelled capture"))
@@ -99,43 +102,43 @@ def evaluate(
     draw = partial(simulate, modulation=modulation, receiver=Receiver(uncertainty), seed=rng)
     scores = _scores(model, _simulated(model, draw, decisions, snr))
     about = f"synthetic {modulation} at a true {snr:.4g} dB, noise ±{uncertainty:g} dB"
-    return _report(truth, scores["model"] > model.threshold(pf), scores, about)
+    return _report(truth, scores["model"] > model.threshold(), scores, about)
 
 
 def _simulated(model: Model, draw: Callable[..., Array], count: int, snr: float) -> Iterator[Array]:
-    group = max(1, CHUNK // model.samples)
+    group, amplitude = max(1, CHUNK // model.samples), np.exp(model.noise_level / 2)
+    if model.int8 and not model.calibrated:  # it takes any level, but only within full scale
+        amplitude = QUIET
     for level in (None, snr):
         for start in range(0, count, group):
             z = draw(min(group, count - start), model.samples, level)
-            yield z.ravel() * np.float32(np.exp(model.noise_level / 2))
+            yield z.ravel() * np.float32(amplitude)
 
 
 def _scores(model: Model, blocks: Iterable[Array]) -> dict[str, Array]:
-    frames = []
+    push, frames = model.pipeline.front.open(), []
     baselines: dict[str, list[Array]] = {name: [] for name in BASELINES}
     for z in blocks:
         rows = z[: len(z) // model.samples * model.samples].reshape(-1, model.samples)
-        frames.append(model.pipeline.front.apply(rows.ravel()))
+        frames.append(push(rows.ravel(), False))
         for name, method in BASELINES.items():
             baselines[name].append(method(rows))
-    joined, scoring = np.concatenate(frames), model.open_scorer()
-    scoring.follow_offset(joined)
     scores = {name: np.concatenate(values) for name, values in baselines.items()}
-    return {"model": scoring(joined)[:, 0]} | scores
+    own = model.open_scorer()(np.concatenate(frames), True)[:, 0]
+    return {"model": np.where(np.isfinite(own), own, SILENT)} | scores
 
 
 def _labelled(
     model: Model,
     capture: Capture,
-    pf: float | None,
     band: tuple[float, float] | None,
     options: LabelOptions,
 ) -> dict[str, Array]:
-    model = model.for_capture(capture, band, pf)
-    threshold, labels = model.threshold(pf), labels_in(capture, model.channel, options)
+    model = model.for_capture(capture, band)
+    labels = labels_in(capture, model.channel, options)
     scores = _scores(model, capture.blocks(model.samples))
     truth = coverage(labels, len(scores["model"]), model.samples) > 0
-    return scores | {"truth": truth, "occupied": scores["model"] > threshold}
+    return scores | {"truth": truth, "occupied": scores["model"] > model.threshold()}
 
 
 def share(name: str, flagged: Array) -> dict[str, Any]:
@@ -155,7 +158,6 @@ def shown(row: Row, name: str) -> str:
 
 def _report(truth: Array, occupied: Array, scores: dict[str, Array], about: str) -> Report:
     alarms, verdicts = np.count_nonzero(occupied[~truth]), {"model": occupied}
-    scores["model"] = np.maximum(scores["model"], -1e30)  # silence, which quantiles cannot take
     if 0 < truth.sum() < len(truth):
         for name in BASELINES:
             noise = np.r_[-np.inf, np.sort(scores[name][~truth])]

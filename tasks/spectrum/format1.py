@@ -1,4 +1,4 @@
-"""Format 1 spectrum models as pipelines. Their lags are of plain samples, without a 0 Hz carrier."""
+"""Format 1 spectrum models as pipelines. They have no limiter, and count no 0 Hz carrier."""
 
 import numpy as np
 

@@ -12,11 +12,12 @@ from nnlite import Layer, NnliteError
 from nnlite.arrays import FLOAT32, Array, check_finite, shaped
 from nnlite.errors import check_int, check_real
 
-from ..files.iq import CHUNK, Capture, complex_samples
-from ..model import TaskModel
+from ..files.iq import Capture
+from ..files.labels import Span
 from ..pipeline import energies  # noqa: F401  (lets a model file name its parts)
-from ..pipeline.decisions import DecisionScoring, Threshold
-from ..pipeline.parts import FrontEnd, Pipeline
+from ..pipeline.decisions import Threshold
+from ..pipeline.model import SignalModel, SpanStream
+from ..pipeline.parts import Pipeline
 from ..pipeline.radio import LEVEL, RISE, ChannelLags, LagFeatures, Scaler
 from . import calibration
 from .threshold import check_pf, check_support, decisions_needed, lowest_pf, split, threshold_for
@@ -29,7 +30,7 @@ MIN_SAMPLES, MAX_SAMPLES = 64, 1 << 20
 Channel = tuple[float, float]
 
 
-class Model(TaskModel):
+class Model(SignalModel):
     """Says of each `samples` complex samples in turn whether the band was occupied.
 
     settings: pipeline; samples; pf; paper; calibrated (on a receiver's noise, not the simulator's);
@@ -45,19 +46,20 @@ class Model(TaskModel):
     def __init__(
         self, net: Layer, settings: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
     ) -> None:
-        super().__init__(net, settings, arrays)
+        super().__init__(net, {**settings, "classes": ["occupied"]}, arrays)
         own = self.settings
-        self.classes = ["occupied"]
-        self.pipeline = Pipeline.from_settings(own["pipeline"])
-        self.samples = round(self.pipeline.timing.period)
+        self.samples = round(self.timing.period * self.pipeline.front.rate)
         check_int(self.task, "samples", self.samples, MIN_SAMPLES, MAX_SAMPLES)
         self.pf, self.calibrated = check_pf(own["pf"]), bool(own["calibrated"])
         self.rate = own["rate"] and check_real(self.task, "rate", own["rate"])
         self.noise_level = check_real(self.task, "noise_level", own["noise_level"], -200, 200)
         self.channel: Channel | None = own["channel"] and tuple(map(float, own["channel"]))
         self.noise_scores = np.sort(self._array("noise_scores", self.arrays["noise_scores"].size))
+
+    def _check_network(self) -> None:
         front = self.pipeline.front
-        self.open_scorer()(np.ones((self.samples // front.hop, front.columns), np.float32))
+        steps = round(self.timing.period * front.rate) // front.hop
+        self.open_scorer()(np.ones((steps, front.columns), np.float32), True)
 
     def _array(self, name: str, length: int) -> Array:
         array = shaped(self.task, name, self.arrays[name], (length,), FLOAT32)
@@ -74,39 +76,46 @@ class Model(TaskModel):
         check_support(len(self.noise_scores), pf, self.samples)
         return threshold_for(self.noise_scores, pf)
 
-    def open_scorer(self, pf: float | None = None) -> DecisionScoring:
-        """Begin a signal, from frames to scores (decisions, 1). Its noise is checked at `pf`."""
-        pipeline = self.pipeline
-        if pf is not None:
-            pipeline = replace(pipeline, decoder=Threshold(self.threshold(pf)))
-        return DecisionScoring(pipeline, self.net)
-
     def scores(self, samples: ArrayLike, rate: float = 1.0) -> tuple[Array, Array]:
         """Complex samples (samples,) to each whole decision's centre in seconds, and its score.
 
         Compare the scores with `threshold()`. Unlike `spectrum.predict`, this does not check that
-        the noise is the one that the model was calibrated on.
+        the noise is the one that the model was calibrated on; nor do the next three.
         """
         rate = check_real("scores", "rate", rate, ends="()")
-        frames = frames_of(self.pipeline.front, complex_samples(np.asarray(samples)))
-        scoring = self.open_scorer()
-        if self.calibrated:
-            scoring.follow_offset(frames)
-        scores = scoring(frames)[:, 0]
-        return self.pipeline.timing.centres(np.arange(len(scores))) / rate, scores
+        scores = self.open_scorer()(self.pipeline.front.open_at(rate)(samples, True), True)
+        scores[np.isnan(scores)] = -np.inf  # the integers' mark of silence
+        return self.timing.centres(np.arange(len(scores))) / rate, scores[:, 0]
 
-    def for_capture(
-        self, capture: Capture, band: tuple[float, float] | None, pf: float | None
-    ) -> Model:
+    def class_scores(self, samples: ArrayLike, rate: float) -> tuple[Array, Array]:
+        """Like `scores`, but with probabilities (decisions, 1)."""
+        times, scores = self.scores(samples, rate)
+        return times, self.pipeline.scorer.probabilities(scores[:, None])
+
+    def stream(self, rate: float) -> SpanStream:
+        """Open a stream of complex samples at `rate` Hz. It gives the occupied spans."""
+        return SpanStream(self.with_parts(front=replace(self.pipeline.front, rate=rate)), rate)
+
+    def spans_in(self, samples: ArrayLike, rate: float) -> list[Span]:
+        """The occupied spans of complex samples in memory."""
+        return self.stream(rate).flush(samples)
+
+    def with_pf(self, pf: float | None) -> Model:
+        """The model with its threshold set for another Pf, if one is given."""
+        if pf is None:
+            return self
+        return self.with_parts(decoder=Threshold(self.threshold(pf))).with_settings(pf=pf)
+
+    def for_capture(self, capture: Capture, band: tuple[float, float] | None) -> Model:
         """The model that senses `band` (low, high in Hz) of this capture, or its own for None."""
         if (band or self.channel) and self.rate and capture.rate not in (None, self.rate):
             raise NnliteError(
                 f"{capture.name}: its rate is {capture.rate:.0f} Hz, and the model knows channels "
                 f"at {self.rate:.0f} Hz; train again for this rate"
             )
-        return self.for_channel(channel_of(band, capture), pf) if band else self
+        return self.for_channel(channel_of(band, capture)) if band else self
 
-    def for_channel(self, channel: Channel, pf: float | None = None) -> Model:
+    def for_channel(self, channel: Channel) -> Model:
         """The same network, calibrated for another channel on Gaussian noise of the same spectrum.
 
         Noise that was less steady than Gaussian noise is taken to be as much so in the channel.
@@ -116,10 +125,9 @@ class Model(TaskModel):
         own, scaler = self.pipeline.inputs[0], self.pipeline.inputs[-1]
         if not (isinstance(own, LagFeatures) and isinstance(scaler, Scaler)):
             raise NnliteError("`band=` needs the default detector; train without `paper=True`")
-        self.threshold(pf)
         block, steps = self.pipeline.front.hop, calibration.step_count(self.samples)
         front = ChannelLags(block, *channel, relative=not self.calibrated)
-        count = max(4000, 2 * decisions_needed(self.pf if pf is None else pf))
+        count = max(4000, 2 * decisions_needed(self.pf))
         spectrum, rng = self._array("spectrum", block), np.random.default_rng(0)
         fitted, held = split(calibration.channel_noise(front, spectrum, steps, count, rng))
         features = LagFeatures().apply(fitted)
@@ -132,13 +140,13 @@ class Model(TaskModel):
         excess = check_real(self.task, "excess", self.settings["excess"], 1)
         wider = calibration.with_margin(gaussian, excess, 1 / scaler.scale[RISE])
         if own.least is not None:
-            offset = None if self.channel else own.offset
-            own = calibration.lag_features(
-                front, offset and tuple(front.mean_gain * x for x in offset)
-            )
+            offset = None
+            if own.offset and not self.channel:
+                offset = tuple(front.mean_gain * part for part in own.offset)
+            own = calibration.lag_features(front, offset)
         settings = self.settings | {"channel": list(channel), "noise_level": level}
-        settings["pf"] = self.pf if pf is None else pf
-        return with_threshold(self.net, pipeline(own, wider), settings, self.arrays, scores)
+        model = with_threshold(self.net, pipeline(own, wider), settings, self.arrays, scores)
+        return model.quantized(self.int8)
 
 
 def with_threshold(
@@ -157,14 +165,8 @@ def with_threshold(
 
 def score(pipeline: Pipeline, net: Layer, windows: Array) -> Array:
     """Frames (decisions, steps, columns) to scores (decisions,)."""
-    return DecisionScoring(pipeline, net)(windows.reshape(-1, windows.shape[-1]))[:, 0]
-
-
-def frames_of(front: FrontEnd, samples: Array) -> Array:
-    """Samples (samples,) to frames (frames, columns), a piece at a time so as to stay in cache."""
-    step = max(1, CHUNK // front.hop) * front.hop
-    starts = range(0, max(len(samples), 1), step)
-    return np.concatenate([front.apply(samples[start : start + step]) for start in starts])
+    push = pipeline.scorer.open(pipeline, net, 1)
+    return push(windows.reshape(-1, windows.shape[-1]), True)[:, 0]
 
 
 def channel_of(band: tuple[float, float], capture: Capture) -> Channel:

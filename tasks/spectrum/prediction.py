@@ -98,6 +98,7 @@ def predict(
     band: tuple[float, float] | None = None,
     format: str | None = None,
     rate: float | None = None,
+    int8: bool = False,
     plot: bool = False,
     executor: Executor | None = None,
     failures: list[NnliteError] | None = None,
@@ -107,13 +108,14 @@ def predict(
     inputs: files, folders or complex arrays (samples,), or "-" for standard input.
     format, rate: as for `Capture`. pf: in place of the model's own.
     band: (low, high) in Hz, to sense one channel.
+    int8: answer as the integer export does; see `Model.quantized`.
     plot: keep what the plot needs; without it, drawing reads the capture again.
     failures: a list that takes the errors of single files.
     A capture whose noise is not the model's is refused, with a request for calibration.
     """
     Model.check(model)
-    model.threshold(pf)
-    work = partial(_scan, model, format, rate, {"pf": pf, "band": band, "plot": plot})
+    model = model.with_pf(pf).quantized(int8)
+    work = partial(_scan, model, format, rate, {"band": band, "plot": plot})
     items: list[Any] = sources(inputs)
     if not any(isinstance(item, Path) and str(item) == "-" for item in items):
         scans = [scan for _, scan in each_file(work, items, failures, executor)]

@@ -19,9 +19,7 @@ from .overview import Overview
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-#: The first decisions, which give the DC offset and on which the noise is judged. A file goes
-#: through the network in batches of as many.
-HEAD, LIVE_HEAD = 8192, 512
+BATCH = 8192  #: decisions of a file that are scored at a time
 
 
 class Scan:
@@ -39,9 +37,8 @@ class Scan:
         band: tuple[float, float] | None = None,
         plot: bool = False,
     ) -> None:
-        self.capture, self.pf = capture, model.pf if pf is None else pf
-        self.model = model.for_capture(capture, band, pf)
-        self.threshold = self.model.threshold(self.pf)
+        self.capture, self.model = capture, model.with_pf(pf).for_capture(capture, band)
+        self.pf, self.threshold = self.model.pf, self.model.threshold()
         self.overview = Overview() if plot else None
         self.found: list[tuple[int, int]] = []
         self.count = 0
@@ -51,18 +48,20 @@ class Scan:
         """Batches of whole decisions' frames, each with whether it is the last.
 
         Samples after the last whole decision are judged together with those just before them.
+        A chip, and so a model in integers, gives them the verdict of that last decision.
         """
         front, size = self.model.pipeline.front, self.model.samples
-        batch = size if self.capture.live else HEAD * size
+        batch = size if self.capture.live else BATCH * size
+        push = front.open()
         parts = [np.empty((0, front.columns), np.float32)]
         previous, given = np.empty(0, np.complex64), 0
         for block in self.capture.blocks(size):
             self.count += len(block)
             if self.overview:
                 self.overview.add_samples(block)
-            parts.append(front.apply(block[: len(block) // size * size]))
-            if len(block) % size and self.count > size:
-                parts.append(front.apply(np.concatenate([previous, block])[-size:]))
+            parts.append(push(block[: len(block) // size * size], False))
+            if len(block) % size and self.count > size and not self.model.int8:
+                parts.append(push(np.concatenate([previous, block])[-size:], False))
             previous = block[-size:]
             if self.count - given >= batch:
                 yield np.concatenate(parts), False
@@ -71,25 +70,15 @@ class Scan:
 
     def spans(self) -> Iterator[tuple[int, int]]:
         """Each occupied (first, end) sample, as soon as it has ended."""
-        scoring = self.model.open_scorer(self.pf)
-        pipeline = scoring.pipeline
-        decode = pipeline.decoder.open(pipeline.timing, self.model.classes)
-        diagnosis = Diagnosis(self.model, self.capture, scoring.noise)
-        head: Array | None = np.empty((0, pipeline.front.columns), np.float32)
+        model, diagnosis = self.model, Diagnosis(self.model, self.capture)
+        score = model.open_scorer()
+        decode = model.pipeline.decoder.open(model.timing, model.classes)
         for frames, last in self._frames():
-            if head is not None:
-                head = np.concatenate([head, frames])
-                scoring.follow_offset(head)
-            scores = scoring(frames)
-            diagnosis.count_silence(scores[:, 0])
+            scores = score(frames, last)
+            diagnosis.push(frames, scores[:, 0], last)
             self.silent = diagnosis.silent
             if self.overview:
                 self.overview.scores.push(scores[:, 0])
-            if head is not None and (last or self.count >= LIVE_HEAD * self.model.samples):
-                diagnosis.judge(head, last)
-                head = None
-            if head is None:
-                diagnosis.follow(last)
             for span in decode(scores, last):
                 self.found.append((round(span.start), round(min(span.end, self.count))))
                 yield self.found[-1]
@@ -123,7 +112,7 @@ class Scan:
         """What the plot needs, from a second pass over the capture."""
         if self.capture.count is None:
             raise NnliteError(f"{self.capture.name}: to draw a stream, predict with `plot=True`")
-        again = Scan(self.model, self.capture, self.pf)
+        again = Scan(self.model, self.capture)
         again.overview = self.overview = Overview()
         list(again.spans())
         return self.overview

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 
 from nnlite import tasks
-from nnlite.tasks import clips, machine, vad
+from nnlite.tasks import clips, machine, spectrum, vad
 from nnlite.tasks.export import self_test
 from nnlite.tasks.export.code import code_for
 
@@ -99,6 +99,27 @@ def sensor_vad():
         return vad.train(folder, rate=made[0].source.rate, epochs=1)
 
 
+RECEIVER = spectrum.Receiver(colour=0.2, spurs=((0.0, 3.0),), impulses=0.005)
+
+
+def received(decisions, samples, snr=None, seed=9, **signal):
+    """A synthetic receiver's complex samples, well within ±1."""
+    return spectrum.simulate(decisions, samples, snr, receiver=RECEIVER, seed=seed, **signal) / 50
+
+
+def radio(samples):
+    noise = received(400, samples, seed=0).ravel()
+    return spectrum.train(noise=noise, samples=samples, pf=0.02, epochs=2)
+
+
+def bursts(model):
+    """Weak and strong signals, and a keyed carrier at 0 Hz."""
+    z = received(100, model.samples)
+    z[10:20], z[70:75] = received(10, model.samples, -8), received(5, model.samples, 20, offset=0.4)
+    z[30:35] += 0.03
+    return as_pcm(z.ravel().view(np.float32).reshape(-1, 2))
+
+
 #: For each name: what makes the model, and what makes a synthetic signal with something to find.
 DETECTORS = {
     "clips": (lambda: trained_clips(sensors=False), two_sounds),
@@ -111,6 +132,8 @@ DETECTORS = {
     "vad_overlapping": (lambda: trained_vad(overlapping=True), calls),
     "vad_sensors": (sensor_vad, gestures),
     "vad_paper": (lambda: saved("vad_paper"), calls),
+    "spectrum": (lambda: radio(1200), bursts),
+    "spectrum_format1": (lambda: saved("spectrum"), bursts),
 }
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from nnlite import NnliteError, tasks
 from nnlite.tasks import spectrum
-from nnlite.tasks.pipeline import decisions
-from nnlite.tasks.pipeline.decisions import Noise
+from nnlite.tasks.pipeline import noise_check
 from nnlite.tasks.spectrum import Receiver, simulate
+from nnlite.tasks.spectrum.diagnosis import Diagnosis
 
 RATE = 1e6
 TIME = np.arange(400 * 1024)
@@ -94,7 +94,7 @@ def test_a_dead_receiver_has_no_signal(model, noise, value, capsys):
 @pytest.mark.parametrize("amplitude", [0.1, 0.5])
 @pytest.mark.parametrize("band", [None, (-1e5, 1e5)])
 def test_a_keyed_carrier_at_0_hz_is_found(model, noise, phase, amplitude, band):
-    on = TIME // 40_960 % 2 == phase
+    on = phase == TIME // 40_960 % 2
     scan = scan_of(model, noise + amplitude * on, band=band)
     assert scan.duty_cycle == pytest.approx(0.5, abs=0.02)
     assert (40_960 * phase, 40_960 * (phase + 1)) in scan.found
@@ -127,16 +127,25 @@ def test_a_short_dropout_does_not_stop_calibration(noise):
 
 
 @pytest.mark.parametrize("piece", [333, 5000])
-def test_the_pipeline_gives_the_same_in_any_chunking(model, radio, samples_of, piece, monkeypatch):
-    monkeypatch.setattr(decisions, "MEMORY", 100)
-    z = samples_of(radio[2])[:300_000]
+def test_a_stream_gives_the_same_in_any_chunking(model, radio, samples_of, piece):
+    z, stream = samples_of(radio[2])[: 300 * 1024], model.stream(RATE)
+    spans = [span for i in range(0, len(z), piece) for span in stream.push(z[i : i + piece])]
+    assert spans + stream.flush() == model.spans_in(z, RATE)
+    np.testing.assert_allclose([span[:2] for span in spans], scan_of(model, z).intervals)
+
+
+def test_the_noise_check_gives_the_same_in_any_chunking(model, radio, samples_of, monkeypatch):
+    monkeypatch.setattr(noise_check, "MEMORY", 100)
+    z = samples_of(radio[2])[: 300 * 1024]
     z[200_000:] *= 2
+    windows = model.pipeline.front.apply(z).reshape(300, 4, -1)
+    occupied = model.scores(z)[1] > model.threshold()
 
     def run(size):
-        front, scoring = model.pipeline.front.open(), model.open_scorer()
-        scores = [scoring(front(z[i : i + size], False)) for i in range(0, len(z), size)]
-        noise = scoring.noise
-        assert noise.status == Noise.OTHER_GAIN
-        return [*np.concatenate(scores)[:, 0], *noise.total, noise.run, noise.since, noise.vacant]
+        noise = Diagnosis(model, spectrum.Capture(z)).noise
+        for i in range(0, 300, size):
+            noise.push(windows[i : i + size], occupied[i : i + size])
+        assert noise.other_gain
+        return [*noise.total, noise.run, *noise.change, noise.vacant]
 
-    np.testing.assert_allclose(run(piece), run(len(z)), atol=1e-3)
+    np.testing.assert_allclose(run(7), run(300), atol=1e-3)

@@ -4,7 +4,8 @@ To give a new part its C, write `dsp/runtime/nnl_NAME.h`, list it in `all_parts.
 a function here with `@lowers(TheClass)`.
 """
 
-from . import audio, clip, decoders, inputs, scorers, sensors  # noqa: F401 (each registers its parts)
+# Each of these registers its parts.
+from . import audio, clip, decoders, inputs, radio, scorers, sensors  # noqa: F401
 from .host import in_integers, integer_pipeline
 from .pieces import Piece
 from .plan import Buffers, Lowerable, Plan, lower_model, model_obstacles

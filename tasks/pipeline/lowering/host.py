@@ -19,7 +19,7 @@ from nnlite.dsp.runtime.tables import Packed
 from ...files.labels import Span
 from ..parts import Part, Pipeline, Push, Timing
 from ..window_scorer import WindowScorer
-from .pieces import ONE, Columns, Piece
+from .pieces import LOG_ZERO, ONE, Columns, Piece
 from .plan import Buffers, Lowerable, Plan, lower_model
 
 AnyPart = TypeVar("AnyPart", bound=Part)
@@ -42,10 +42,13 @@ def in_integers(model: Model) -> Model:
 def integer_pipeline(plan: Plan) -> Pipeline:
     """The plan's pipeline, in which `open` runs the C for the front end, scorer and decoder."""
     chip, pipeline = Chip(plan), plan.target.pipeline
+    scorer = _opened_by(pipeline.scorer, chip.open_scorer)
+    if plan.scorer[-1].gives_log_odds:
+        vars(scorer)["probabilities"] = _logistic
     return dataclasses.replace(
         pipeline,
         front=_opened_by(pipeline.front, chip.open_front),
-        scorer=_opened_by(pipeline.scorer, chip.open_scorer),
+        scorer=scorer,
         decoder=_opened_by(pipeline.decoder, chip.open_decoder),
     )
 
@@ -55,6 +58,13 @@ def _opened_by(part: AnyPart, open_in_c: Callable[..., Any]) -> AnyPart:
     part = copy.copy(part)
     vars(part)["open"] = open_in_c
     return part
+
+
+def _logistic(scores: Array) -> Array:
+    """Log-odds as the probabilities that the chip gives; 0 where there is no score."""
+    values = np.round(np.nan_to_num(scores, nan=LOG_ZERO, neginf=LOG_ZERO) * ONE).astype(np.int32)
+    _parts.logistic(values.ravel())
+    return (values / ONE).astype(np.float32)
 
 
 class Chip:

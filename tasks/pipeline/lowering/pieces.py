@@ -103,6 +103,8 @@ class Piece:
     samples: SampleFormat = SampleFormat()  # noqa: RUF009
     #: A scorer: the layers that it needs after the network.
     final_layers: tuple[Layer, ...] = ()
+    #: A scorer: it passes log-odds on, and gives the listener their nnl_logistic.
+    gives_log_odds: bool = False
 
 
 @dataclass(frozen=True)
