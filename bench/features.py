@@ -12,7 +12,7 @@ from nnlite import dsp
 def torch_mel(rate, preset, cepstral):
     """A function from samples to band powers (frames, bands), with `preset`'s tables."""
     tables = preset.tables(rate, cepstral)
-    length, n_fft = len(tables.window), 2 * (tables.filters.shape[1] - 1)
+    length, n_fft = len(tables.window), preset.fft_size(rate)
     window = torch.tensor(np.pad(tables.window, (0, n_fft - length)), dtype=torch.float32)
     filters = torch.tensor(tables.filters.T, dtype=torch.float32)
 
@@ -26,23 +26,23 @@ def torch_mel(rate, preset, cepstral):
     return mel, torch.tensor(tables.dct.T, dtype=torch.float32)
 
 
-def mfcc(seconds, rate, strided=False) -> Rivals:
+def mfcc(seconds, rate, strided=False, n_fft=None) -> Rivals:
     """nnlite computes both orders of deltas too; the peers do not."""
     x = np.random.default_rng(0).standard_normal(int(seconds * rate), dtype=np.float32) / 10
-    preset, tensor = dsp.PRESETS["paper"], torch.tensor(x)
+    preset, tensor = dsp.Preset(n_fft=n_fft), torch.tensor(x)
     x = awkward(x) if strided else x
     mel, dct = torch_mel(rate, preset, True)
     length, hop = preset.samples(rate)
-    n_fft = max(512, 1 << (length - 1).bit_length())
+    n_fft = preset.fft_size(rate)
 
     @torch.inference_mode()
     def by_hand():
         return mel(tensor).clamp_(min=preset.log_floor).log_() @ dct
 
     theirs = by_hand().numpy()
-    agree("MFCC", dsp.mfcc(x, rate)[: len(theirs), :13], theirs)
+    agree("MFCC", dsp.mfcc(x, rate, preset=preset)[: len(theirs), :13], theirs)
     return {
-        "nnlite": lambda: dsp.mfcc(x, rate),
+        "nnlite": lambda: dsp.mfcc(x, rate, preset=preset),
         "torch.stft": by_hand,
         "librosa": lambda: librosa.feature.mfcc(
             y=x, sr=rate, n_mfcc=13, n_mels=26, n_fft=n_fft, win_length=length, hop_length=hop

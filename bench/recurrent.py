@@ -1,9 +1,13 @@
 """LSTM and GRU against PyTorch and ONNX Runtime. Each case checks agreement, and gives rivals."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxruntime
 import torch
+from onnxruntime.quantization import quantize_dynamic
 from timing import Rivals, agree, awkward
 
 import nnlite
@@ -29,19 +33,51 @@ def torch_input(x, lengths):
     return torch.nn.utils.rnn.pack_padded_sequence(torch.tensor(x), lengths, True, False)
 
 
+class Classifier(torch.nn.Module):
+    """PyTorch's twin of Sequential(layer, LastStep(), Linear())."""
+
+    def __init__(self, recurrent, head):
+        super().__init__()
+        self.recurrent = recurrent
+        self.head = torch.nn.Linear(head.in_features, head.out_features)
+        self.head.load_state_dict({name: torch.tensor(a) for name, a in head.state_dict().items()})
+
+    def train_step(self, adam, x, labels) -> float:
+        adam.zero_grad()
+        state = self.recurrent(x)[1]
+        h = state[0] if isinstance(state, tuple) else state
+        h = torch.cat(tuple(h), 1) if self.recurrent.bidirectional else h[0]
+        loss = torch.nn.functional.cross_entropy(self.head(h), labels)
+        loss.backward()
+        adam.step()
+        return loss.item()
+
+    def fit(self, x, labels, epochs, batch_size) -> list[float]:
+        """Each epoch's mean loss."""
+        adam, losses = torch.optim.Adam(self.parameters(), fused=True), []
+        for _ in range(epochs):
+            batches = torch.randperm(len(x)).split(batch_size)
+            total = sum(self.train_step(adam, x[batch], labels[batch]) for batch in batches)
+            losses.append(total / len(batches))
+        return losses
+
+
+def classifiers(kind, inputs, hidden, bidirectional=False):
+    """The layer and a linear head on its last step, in nnlite and in PyTorch."""
+    layer, peer = twins(kind, inputs, hidden, bidirectional)
+    head = nnlite.Linear(layer.output_size, CLASSES)
+    return nnlite.Sequential(layer, nnlite.LastStep(), head), Classifier(peer, head)
+
+
 def train_step(
     kind, inputs, hidden, steps, batch, bidirectional=False, lengths=None, strided=False
 ) -> Rivals:
-    """The layer, a linear head on its last step, cross-entropy, backward and Adam."""
-    layer, peer = twins(kind, inputs, hidden, bidirectional)
-    net = nnlite.Sequential(layer, nnlite.LastStep(), nnlite.Linear(layer.output_size, CLASSES))
-    head = torch.nn.Linear(layer.output_size, CLASSES)
-    head.load_state_dict({name: torch.tensor(a) for name, a in net[2].state_dict().items()})
+    """Forward, cross-entropy, backward and Adam."""
+    net, peer = classifiers(kind, inputs, hidden, bidirectional)
     x, labels = sample(batch, steps, inputs), np.arange(batch) % CLASSES
     peer_x, peer_labels = torch_input(x, lengths), torch.tensor(labels)
     x = awkward(x) if strided else x  # the peers get contiguous input all the same
-    adam = nnlite.Adam(net)
-    peer_adam = torch.optim.Adam([*peer.parameters(), *head.parameters()], fused=True)
+    adam, peer_adam = nnlite.Adam(net), torch.optim.Adam(peer.parameters(), fused=True)
 
     def ours():
         y, backward = net.forward(x, lengths)
@@ -51,17 +87,24 @@ def train_step(
         return loss.value
 
     def theirs():
-        peer_adam.zero_grad()
-        state = peer(peer_x)[1]
-        h = state[0] if kind == "LSTM" else state
-        h = torch.cat(tuple(h), 1) if bidirectional else h[0]
-        loss = torch.nn.functional.cross_entropy(head(h), peer_labels)
-        loss.backward()
-        peer_adam.step()
-        return loss.item()
+        return peer.train_step(peer_adam, peer_x, peer_labels)
 
     agree("losses", np.array([ours() for _ in range(3)]), [theirs() for _ in range(3)], 1e-3)
     return {"nnlite": ours, "PyTorch": theirs}
+
+
+def fit(kind, inputs, hidden, steps, batch, batches=4) -> Rivals:
+    """One call of `fit`, for one epoch of so many `batches`, against the same loop in PyTorch."""
+    net, peer = classifiers(kind, inputs, hidden)
+    x, labels = sample(batches * batch, steps, inputs), np.arange(batches * batch) % CLASSES
+    peer_x, peer_labels = torch.tensor(x), torch.tensor(labels)
+    # In one batch, neither side's shuffling matters.
+    losses = nnlite.fit(net, x[:batch], labels[:batch], 3, batch, progress=False).loss
+    agree("losses", np.array(losses), peer.fit(peer_x[:batch], peer_labels[:batch], 3, batch), 1e-3)
+    return {
+        "nnlite": lambda: nnlite.fit(net, x, labels, 1, batch, progress=False),
+        "PyTorch": lambda: peer.fit(peer_x, peer_labels, 1, batch),
+    }
 
 
 def onnx_node(layer, inputs, outputs):
@@ -94,16 +137,23 @@ def onnx_node(layer, inputs, outputs):
     return node, tensors
 
 
-def onnx_session(nodes, tensors, inputs, outputs):
+def onnx_model(nodes, tensors, inputs, outputs):
     def describe(name):
         kind = onnx.TensorProto.INT32 if name == "lengths" else onnx.TensorProto.FLOAT
         return onnx.helper.make_tensor_value_info(name, kind, None)
 
     named = [describe(name) for name in inputs if name]
     graph = onnx.helper.make_graph(nodes, "g", named, [describe(n) for n in outputs if n], tensors)
-    model = onnx.helper.make_model(
+    return onnx.helper.make_model(
         graph, opset_imports=[onnx.helper.make_opsetid("", 17)], ir_version=9
     )
+
+
+def onnx_session(nodes, tensors, inputs, outputs):
+    return open_session(onnx_model(nodes, tensors, inputs, outputs))
+
+
+def open_session(model):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = nnlite.get_num_threads()
     options.log_severity_level = 3
@@ -128,6 +178,21 @@ def infer(
         "ONNX Runtime": lambda: session.run(None, feed),
         "PyTorch": torch.inference_mode()(lambda: peer(peer_x)),
     }
+
+
+def infer_int8(kind, inputs, hidden, steps, batch) -> Rivals:
+    """`quantize` against ONNX Runtime's `quantize_dynamic`. Both must stay near the floats."""
+    layer, x = getattr(nnlite, kind)(inputs, hidden), sample(batch, steps, inputs)
+    feed = {"x": np.ascontiguousarray(x.transpose(1, 0, 2))}
+    node, tensors = onnx_node(layer, ["x"], ["y"])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "int8.onnx")
+        quantize_dynamic(onnx_model([node], tensors, feed, ["y"]), path)
+        session = open_session(onnx.load(path))
+    quantized, exact = nnlite.quantize(layer), layer(x)
+    agree("nnlite's 8 bits", quantized(x), exact, 0.05)
+    agree("ONNX Runtime's", session.run(None, feed)[0][:, 0].transpose(1, 0, 2), exact, 0.05)
+    return {"nnlite": lambda: quantized(x), "ONNX Runtime": lambda: session.run(None, feed)}
 
 
 def streamed_step(inputs, hidden) -> Rivals:

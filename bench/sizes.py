@@ -25,23 +25,26 @@ def draw(rng):
     if rng.random() < 0.2:
         seconds = size(100, 100_000) / 1000
         rate = int(rng.choice([2048, 8000, 11_025, 16_000, 22_050, 44_100, 48_000]))
-        name = f"MFCC, {seconds:g} s at {rate} Hz" + ", strided" * awkward
+        name = described(f"MFCC, {seconds:g} s at {rate} Hz", strided=awkward)
         return name, partial(features.mfcc, seconds, rate, awkward)
     kind, work = rng.choice(["LSTM", "GRU"]), rng.choice(["infer", "train_step"])
     inputs, hidden, steps, batch = size(1, 256), size(8, 512), size(1, 10_000), size(1, 256)
     two_way, ragged = rng.random() < 0.3, batch > 1 and rng.random() < 0.3
     lengths = np.r_[steps, rng.integers(1, steps + 1, batch - 1)] if ragged else None
-    cells = steps * batch * (1 + two_way)
+    cells = steps * batch * (2 if two_way else 1)
     if (
         cells * 4 * (8 * hidden + inputs) > MAX_BYTES
         or cells * 4 * hidden * (inputs + hidden) > MAX_WORK
     ):
         return None
-    name = f"{work}, {'bi' * two_way}{kind} {inputs}→{hidden}, {steps} x {batch}"
+    name = f"{work}, {kind} {inputs}→{hidden}, {steps} x {batch}"
     sizes = str(kind), inputs, hidden, steps, batch, two_way, lengths, awkward
-    return name + ", ragged" * ragged + ", strided" * awkward, partial(
-        getattr(recurrent, work), *sizes
-    )
+    name = described(name, bidirectional=two_way, ragged=ragged, strided=awkward)
+    return name, partial(getattr(recurrent, work), *sizes)
+
+
+def described(name, **traits):
+    return ", ".join([name, *(trait for trait, present in traits.items() if present)])
 
 
 def main() -> None:
@@ -53,7 +56,8 @@ def main() -> None:
     set_threads(args.threads)
     rng, cases = np.random.default_rng(args.seed), []
     while len(cases) < args.count:
-        if case := draw(rng):
+        case = draw(rng)
+        if case is not None:
             cases.append((*case, None))
     report(cases, seconds=0.15, worst_first=True)
 

@@ -52,8 +52,12 @@ def report(
             "nnlite, ms": f"{ours:.3g}",
             "Fastest peer, ms": f"{peer} {times[peer]:.3g}",
         }
-        row |= {"Against one thread": alone / ours} if alone else {}
-        rows.append(row | {"Ratio": times[peer] / ours} | ({"Goal": f"{goal:g}"} if goal else {}))
+        if alone is not None:
+            row["Against one thread"] = alone / ours
+        row["Ratio"] = times[peer] / ours
+        if goal is not None:
+            row["Goal"] = f"{goal:g}"
+        rows.append(row)
     print(table(sorted(rows, key=lambda row: row["Ratio"]) if worst_first else rows, 2))
     ratios = {row["Work"]: row["Ratio"] for row in rows}
     print(f"\nGeometric mean: {np.exp(np.mean(np.log(list(ratios.values())))):.2f}")
