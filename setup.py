@@ -38,11 +38,13 @@ def stub(package: str, source: str, name: str) -> str:
 def variant(package: str, source: str, isa: str, precision: str) -> Extension:
     name = f"_{isa}_{precision}"
     macros = [("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")]
+    if precision == "float64":
+        macros.append(("NNLITE_F64", "1"))
     return Extension(
         f"{package}.{name}",
         [stub(package, source, name)],
         include_dirs=[*INCLUDE, numpy.get_include()],
-        define_macros=macros + [("NNLITE_F64", "1")] * (precision == "float64"),
+        define_macros=macros,
         extra_compile_args=FLAGS + INSTRUCTION_SETS[isa],
         depends=[path.as_posix() for path in Path(INCLUDE[0]).glob("*.h")],
     )

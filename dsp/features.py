@@ -24,17 +24,17 @@ if TYPE_CHECKING:
 
 @lru_cache(32)
 def _analyzer(
-    kernels: Dsp, dtype: np.dtype[Any], preset: Preset, rate: float, dct: bool
+    kernels: Dsp, dtype: np.dtype[Any], preset: Preset, rate: float, cepstral: bool
 ) -> Analyzer:
-    tables = preset.tables(rate, dct)
+    tables = preset.tables(rate, cepstral)
     return kernels.Analyzer(
         preset.preemphasis,
         tables.window.astype(dtype),
         tables.hop,
-        kernels.FFT(2 * (tables.filters.shape[1] - 1)),
+        kernels.FFT(preset.fft_size(rate)),
         kernels.Filters(tables.filters.astype(dtype)),
         preset.log_floor,
-        kernels.Filters(tables.dct.astype(dtype)) if dct else None,
+        kernels.Filters(tables.dct.astype(dtype)) if cepstral else None,
     )
 
 
@@ -47,8 +47,9 @@ class MelStream:
         self, rate: float, *, preset: str | Preset = "paper", dtype: DTypeLike = "float32"
     ) -> None:
         self._owner = "mfcc" if self._cepstral else "mel_spectrogram"
-        self.preset, self.dtype = resolve(preset), precision(self._owner, dtype)
-        self._length, self._hop = self.preset.samples(rate)
+        self.preset = resolve(preset)
+        self.dtype = precision(self._owner, dtype)
+        rate = check_real(self._owner, "rate", rate, ends="(]")
         self._kernels = compiled(self.dtype)
         self._analyzer = _analyzer(self._kernels, self.dtype, self.preset, rate, self._cepstral)
         self._width = self._analyzer.outputs
@@ -56,33 +57,37 @@ class MelStream:
 
     def _reset(self) -> None:
         self._held = np.empty(0, self.dtype)  # the last samples, which later frames need
-        self._seen = self._frames = 0
+        self._samples = 0  # pushed so far
+        self._frames = 0  # computed so far
 
     def push(self, samples: ArrayLike) -> Array:
         """The frames (frames, columns) that these samples (samples,) complete; maybe none."""
-        return self._advance(samples, False)
+        return self._advance(samples, last=False)
 
     def flush(self, samples: ArrayLike = ()) -> Array:
         """End the signal, after any last samples: the remaining frames. The stream starts anew."""
-        rows = self._advance(samples, True)
+        rows = self._advance(samples, last=True)
         self._reset()
         return rows
 
     def _advance(self, samples: ArrayLike, last: bool) -> Array:
-        x = as_samples(self._owner, samples, self.dtype, self._seen)
-        self._seen += len(x)
-        x = np.concatenate([self._held, x]) if len(self._held) else x
-        origin = first_sample(self._length, self.preset.edges)
+        length, hop, edges = self._analyzer.length, self._analyzer.hop, self.preset.edges
+        x = as_samples(self._owner, samples, self.dtype, self._samples)
+        self._samples += len(x)
+        if len(self._held) > 0:
+            x = np.concatenate([self._held, x])
+        origin = first_sample(length, edges)
         if last:
-            total = frame_count(self._seen, self._length, self._hop, self.preset.edges)
+            frames = frame_count(self._samples, length, hop, edges)
         else:
-            total = frame_count(self._seen - origin, self._length, self._hop, "drop")
-        start = origin + self._frames * self._hop - (self._seen - len(x))
-        rows = self._kernels.empty((total - self._frames, self._width))
-        self._analyzer.apply(x, start, rows)
-        self._frames = total
-        if not last:  # pre-emphasis needs one sample before the next frame
-            self._held = x[min(max(0, start + len(rows) * self._hop - 1), len(x)) :].copy()
+            frames = frame_count(self._samples - origin, length, hop, "drop")
+        origin_in_x = origin - (self._samples - len(x))
+        rows = self._kernels.empty((frames - self._frames, self._width))
+        self._analyzer.apply(x, origin_in_x + self._frames * hop, rows)
+        self._frames = frames
+        if not last:
+            needed_from = origin_in_x + frames * hop - 1  # pre-emphasis needs one sample more
+            self._held = x[max(0, needed_from) :].copy()
         return rows
 
 
@@ -110,28 +115,35 @@ class MFCCStream(MelStream):
             )
         orders = _orders(self.preset, deltas)
         self._width *= 1 + orders
-        self._reach = orders * self.preset.delta_width
+        self._reach = orders * self.preset.delta_width  # frames on each side that deltas need
 
     def _reset(self) -> None:
         super()._reset()
         self._context: Array | None = None  # the last rows, which later deltas need
-        self._given = 0  # how many of them have been returned
+        self._returned = 0  # how many of them have been returned
 
     def _advance(self, samples: ArrayLike, last: bool) -> Array:
         rows = super()._advance(samples, last)
-        if not self._reach:
+        if self._reach == 0:
             return rows
         if self._context is not None:
             rows = np.concatenate([self._context, rows])
         self._kernels.fill_deltas(rows, self._analyzer.outputs, self.preset.delta_width)
-        begin, end = self._given, len(rows) if last else max(self._given, len(rows) - self._reach)
-        keep = max(0, end - self._reach)
-        self._context, self._given = rows[keep:].copy(), end - keep
+        begin = self._returned
+        if last:
+            return rows[begin:]
+        end = max(begin, len(rows) - self._reach)
+        needed_from = max(0, end - self._reach)
+        self._context = rows[needed_from:].copy()
+        self._returned = end - needed_from
         return rows[begin:end]
 
 
 def _orders(preset: Preset, deltas: int | None) -> int:
-    return check_int("mfcc", "deltas", preset.deltas if deltas is None else deltas, 0, 3)
+    """How many orders of deltas follow the coefficients."""
+    if deltas is None:
+        deltas = preset.deltas
+    return check_int("mfcc", "deltas", deltas, 0, 3)
 
 
 def mfcc(

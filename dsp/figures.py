@@ -35,13 +35,13 @@ def plot_stages(
         raise NnliteError(f"plot_stages: it needs {len(window)} samples or more; got {len(x)}")
     times = frame_times(len(frames), rate, preset=preset)
     logs = stages.log(mel_spectrogram(x, rate, preset=preset), preset.log_floor)
-    t = (
-        logs.max(axis=1).argmax()
-        if at is None
-        else np.abs(times - check_real("plot_stages", "at", at)).argmin()
-    )
-    power = stages.power_spectrum(frames[t] * window, 2 * (filters.shape[1] - 1))
-    hertz, seconds = np.linspace(0, rate / 2, len(power)), np.arange(len(x)) / rate
+    if at is None:
+        t = logs.max(axis=1).argmax()
+    else:
+        t = np.abs(times - check_real("plot_stages", "at", at)).argmin()
+    n_fft = preset.fft_size(rate)
+    power = stages.power_spectrum(frames[t] * window, n_fft)
+    hertz, seconds = np.arange(len(power)) * rate / n_fft, np.arange(len(x)) / rate
 
     fig, ax = figure(4, 2, size=(11, 9))
     ax[0].plot(seconds, x, lw=0.5)

@@ -46,15 +46,17 @@ class NoiseFloor:
         With L = ln(power + tiny), the two channels are (L + 9) / 4 and asinh(2 (L - f)).
         Any chunking gives the same bits.
         """
-        x = floats("NoiseFloor", "power", power, None if self._state is None else self._state.dtype)
-        batch = x if x.ndim == 3 else x[None]
-        if batch.ndim != 3 or not 0 <= x.min(initial=0) <= x.max(initial=0) < np.inf:
+        dtype = None if self._state is None else self._state.dtype
+        x = floats("NoiseFloor", "power", power, dtype)
+        if x.ndim not in (2, 3) or not 0 <= x.min(initial=0) <= x.max(initial=0) < np.inf:
             raise NnliteError("NoiseFloor: power must be (steps, bands), finite and not negative")
-        shape = (len(batch), 4 * batch.shape[2] + 2)
+        batch = x if x.ndim == 3 else x[None]
+        shape = (len(batch), 4 * batch.shape[2] + 2)  # a FloorState of kernels/floor.pxi for each
         if self._state is None:
             self._state = np.zeros(shape, x.dtype)
         if self._state.shape != shape:
             raise NnliteError(
                 f"NoiseFloor: power changed shape, to {x.shape}; use a new NoiseFloor"
             )
-        return compiled(x.dtype).above_floor(batch, self._state, *self.rates).reshape(*x.shape, 2)
+        levels = compiled(x.dtype).above_floor(batch, self._state, self.rates._asdict())
+        return levels.reshape(*x.shape, 2)

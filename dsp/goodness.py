@@ -83,6 +83,8 @@ def _distances(
         sigma = np.sqrt(np.square(x - mu[:, None]).sum(axis=1) / freedom)
     if not (sigma > 0).all():
         raise NnliteError(f"{owner}: std must be above 0; got {sigma.min()}")
-    long = n > LONG_ROW
-    result = compiled(FLOAT64).distances(test, np.sort(x) if long else x, mu, sigma, long)
-    return result.reshape(shape)[()]
+    in_order = n > LONG_ROW
+    if in_order:
+        x = np.sort(x)
+    result = compiled(FLOAT64).distances(test, x, mu, sigma, in_order)
+    return result.reshape(shape)[()]  # for one row, a number rather than an array

@@ -35,7 +35,7 @@ class Preset:
     edges: str = "pad"  #: see `frame`
     preemphasis: float = 0.97
     window: str = "hamming"  #: symmetric; or "hann", periodic; or "rectangular"
-    n_fft: int | None = None  #: a power of two; None: the smallest from 512 that holds a frame
+    n_fft: int | None = None  #: None: the smallest power of two, from 512, that holds a frame
     divide_by_n_fft: bool = True  #: power is |DFT|^2 / n_fft, not |DFT|^2
     n_filters: int = 26
     low: float = 0.0  #: Hz
@@ -73,13 +73,19 @@ class Preset:
         """A frame's length and the hop, in samples, at `rate` Hz."""
         check_real("mfcc", "rate", rate, ends="(]")
         check_choice("mfcc", "unit", self.unit, ("seconds", "samples"))
-        scale = rate if self.unit == "seconds" else 1
-        length, hop = (
-            check_int("mfcc", f"{name}, in samples at {rate:g} Hz,",
-                      math.floor(check_real("mfcc", name, value) * scale + 0.5), 1, MAX_FFT)
-            for name, value in (("frame", self.frame), ("hop", self.hop))
-        )  # fmt: skip
-        return length, hop
+        return self._in_samples("frame", self.frame, rate), self._in_samples("hop", self.hop, rate)
+
+    def _in_samples(self, name: str, value: float, rate: float) -> int:
+        samples = check_real("mfcc", name, value)
+        if self.unit == "seconds":
+            samples *= rate
+        rounded = math.floor(samples + 0.5)
+        return check_int("mfcc", f"{name}, in samples at {rate:g} Hz,", rounded, 1, MAX_FFT)
+
+    def fft_size(self, rate: float) -> int:
+        """`n_fft`, or the size that None stands for at `rate` Hz."""
+        length, _ = self.samples(rate)
+        return fft_size("mfcc", length, self.n_fft, least=512)
 
     def tables(self, rate: float, cepstral: bool = True) -> Tables:
         """Check the options and compute the constants for `rate` Hz; the DCT only if `cepstral`."""
@@ -90,12 +96,12 @@ class Preset:
         check_real("mfcc", "log_floor", self.log_floor, 1e-37)
         check_int("mfcc", "delta_width", self.delta_width, 1, 100)
         length, hop = self.samples(rate)
-        n_fft = fft_size("mfcc", length, self.n_fft, least=512)
+        n_fft = self.fft_size(rate)
         filters = mel_filterbank(
             rate, n_fft, self.n_filters, low=self.low, high=self.high, style=self.filter_style
         )
         dct = self._dct() if cepstral else np.empty((0, self.n_filters))
-        if dct.shape[1] > self.n_filters:
+        if cepstral and self.energy != "none":
             filters = np.vstack([filters, np.ones(filters.shape[1])])
         scale = n_fft if self.divide_by_n_fft else 1
         return Tables(hop, WINDOWS[self.window](length), filters / scale, dct)
@@ -106,14 +112,19 @@ class Preset:
         )
         count = check_int("mfcc", "n_coefficients", self.n_coefficients, 1, self.n_filters - first)
         dct = dct_matrix(self.n_filters, first + count, self.orthonormal)
-        if check_real("mfcc", "lifter", self.lifter):
-            dct *= 1 + self.lifter / 2 * np.sin(np.pi * np.arange(len(dct)) / self.lifter)[:, None]
+        lifter = check_real("mfcc", "lifter", self.lifter)
+        if lifter > 0:
+            i = np.arange(len(dct))[:, None]
+            dct *= 1 + lifter / 2 * np.sin(np.pi * i / lifter)
         dct = dct[first:]
         if self.energy != "none":  # one more band, which passes through unchanged
-            through = np.arange(self.n_filters + 1) == self.n_filters
-            place = 0 if self.energy == "first" else count
-            dct = np.insert(np.pad(dct, ((0, 0), (0, 1))), place, through, axis=0)
-        return dct * (10 / math.log(10) if self.decibels else 1)
+            dct = np.pad(dct, ((0, 0), (0, 1)))
+            energy_row = np.zeros(self.n_filters + 1)
+            energy_row[-1] = 1
+            dct = np.insert(dct, 0 if self.energy == "first" else count, energy_row, axis=0)
+        if self.decibels:
+            dct *= 10 / math.log(10)
+        return dct
 
 
 PRESETS = {

@@ -42,7 +42,8 @@ def as_samples(
             f"{owner}: samples must be one channel, of shape (samples,); got {x.shape}. "
             "Mix channels with samples.mean(axis=1)"
         )
-    if (bad := compiled(x.dtype).first_nonfinite(x)) >= 0:
+    bad = compiled(x.dtype).first_nonfinite(x)
+    if bad >= 0:
         raise NnliteError(f"{owner}: sample {offset + bad} is {x[bad]}; remove or fill it in")
     return x
 
@@ -52,7 +53,8 @@ def as_rows(owner: str, name: str, values: ArrayLike) -> tuple[Array, tuple[int,
     x = floats(owner, name, values)
     if x.ndim == 0 or x.shape[-1] == 0:
         raise NnliteError(f"{owner}: {name} must have shape (..., values); got {x.shape}")
-    if (bad := compiled(x.dtype).first_nonfinite(x)) >= 0:
+    bad = compiled(x.dtype).first_nonfinite(x)
+    if bad >= 0:
         index = ", ".join(map(str, np.unravel_index(bad, x.shape)))
         raise NnliteError(
             f"{owner}: {name} has {x.flat[bad]} at index {index}; remove or fill it in"
@@ -69,7 +71,9 @@ def frame_count(samples: int, length: int, hop: int, edges: str) -> int:
     """How many frames a whole signal gives; see `frame` for the edges."""
     if samples == 0:
         return 0
-    spare = samples - 2 * first_sample(length, edges) - length
+    spare = samples - 2 * first_sample(length, edges) - length  # after the first frame
     if spare < 0:
-        return int(edges == "always")
-    return 1 + (-(-spare // hop) if edges in ("pad", "always") else spare // hop)
+        return 1 if edges == "always" else 0
+    if edges in ("pad", "always"):
+        spare += hop - 1  # zeros complete the last frame
+    return 1 + spare // hop

@@ -5,6 +5,7 @@ Each statistic's law is tabulated once, as values x and ln P(statistic > x), and
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -49,17 +50,24 @@ def _law(owner: str, test: str, n: int, estimated: bool) -> tuple[Array, Array]:
     check_choice(owner, "test", test, ("ad", "cvm", "ks"))
     estimated = check_bool(owner, "estimated", estimated)
     root = np.sqrt(check_int(owner, "n", n, 5, 2**53))
-    if test != "ks":
-        x, log_p = _quadratic_law(test, estimated)
-        factor = 1 + 0.75 / n + 2.25 / n**2 if test == "ad" else 1 + 0.5 / n
-        return x / factor if estimated else x, log_p
-    if estimated:
+    if test == "ks" and estimated:
         simulated = min(n, 100)
         x, log_p = _lilliefors_law(simulated)
-        ours, theirs = (m**0.5 - 0.01 + 0.85 / m**0.5 for m in (n, simulated))
-        return x * theirs / ours, log_p
-    x = np.linspace(0, 18, 9000)
-    return x / root, np.log(kolmogorov(x + 1 / (6 * root) + (x - 1) / (4 * n)))
+        return x * _lilliefors_factor(simulated) / _lilliefors_factor(n), log_p
+    if test == "ks":
+        x = np.linspace(0, 18, 9000)
+        return x / root, np.log(kolmogorov(x + 1 / (6 * root) + (x - 1) / (4 * n)))
+    x, log_p = _quadratic_law(test, estimated)
+    if not estimated:
+        return x, log_p
+    if test == "ad":
+        return x / (1 + 0.75 / n + 2.25 / n**2), log_p
+    return x / (1 + 0.5 / n), log_p
+
+
+def _lilliefors_factor(n: int) -> float:
+    """D times this has nearly the same law for every n."""
+    return math.sqrt(n) - 0.01 + 0.85 / math.sqrt(n)
 
 
 @lru_cache
@@ -73,12 +81,15 @@ def _quadratic_law(test: str, estimated: bool) -> tuple[Array, Array]:
     covariance = np.minimum.outer(z, z) - np.outer(z, z)
     if estimated:
         covariance -= np.outer(density, density) * (1 + np.outer(s, s) / 2)
-    weight = np.sqrt(step * density / (z * (1 - z) if test == "ad" else 1))
+    weight = np.sqrt(step * density)
+    if test == "ad":
+        weight /= np.sqrt(z * (1 - z))
     lambdas = np.linalg.eigvalsh(covariance * np.outer(weight, weight))[::-1]
     x = lambdas[0] * np.geomspace(0.05, 1300, 2000)
     # P = (1/pi) sum_k (-1)^k integral of exp(-x u / 2) / (u sqrt|prod_j (1 - lambda_j u)|) du,
     # each from one 1 / lambda to the next, here by Gauss-Chebyshev quadrature.
-    nodes, p = np.cos(np.pi * (np.arange(64) + 0.5) / 64), np.zeros_like(x)
+    nodes = np.cos(np.pi * (np.arange(64) + 0.5) / 64)
+    p = np.zeros_like(x)
     for k, (low, high) in enumerate(1 / lambdas[:60].reshape(-1, 2)):
         u = (low + high + (high - low) * nodes) / 2
         product = np.abs(np.prod(1 - np.outer(u, lambdas), axis=1))
@@ -95,5 +106,7 @@ def _lilliefors_law(n: int) -> tuple[Array, Array]:
     rows = np.random.default_rng(0).standard_normal((100_000, n))
     p = np.geomspace(1, 0.001, 500)
     x = np.quantile(kolmogorov_smirnov(rows, None, None), 1 - p)
-    far, v = x[-1] * np.geomspace(1.01, 10, 200), 1 / 4 - 1 / (2 * np.pi)
-    return np.r_[x, far], np.r_[np.log(p), np.log(p[-1]) - n * (far**2 - x[-1] ** 2) / (2 * v)]
+    v = 1 / 4 - 1 / (2 * np.pi)
+    tail = x[-1] * np.geomspace(1.01, 10, 200)
+    tail_log_p = np.log(p[-1]) - n * (tail**2 - x[-1] ** 2) / (2 * v)
+    return np.concatenate([x, tail]), np.concatenate([np.log(p), tail_log_p])

@@ -23,9 +23,8 @@ if TYPE_CHECKING:
 def preemphasis(samples: ArrayLike, coefficient: float = 0.97) -> Array:
     """y[n] = x[n] - coefficient x[n - 1], with y[0] = x[0]; (samples,) in and out."""
     x = as_samples("preemphasis", samples)
-    return compiled(x.dtype).preemphasis(
-        x, check_real("preemphasis", "coefficient", coefficient, 0, 1)
-    )
+    coefficient = check_real("preemphasis", "coefficient", coefficient, 0, 1)
+    return compiled(x.dtype).preemphasis(x, coefficient)
 
 
 def frame(samples: ArrayLike, length: int, hop: int, *, edges: str = "pad") -> Array:
@@ -39,31 +38,31 @@ def frame(samples: ArrayLike, length: int, hop: int, *, edges: str = "pad") -> A
     check_int("frame", "length", length, 1, 2**24)
     check_int("frame", "hop", hop, 1, 2**24)
     check_choice("frame", "edges", edges, EDGES)
-    count, before = frame_count(len(x), length, hop, edges), -first_sample(length, edges)
-    after = max(0, max(count - 1, 0) * hop + length - before - len(x))
-    padded = np.pad(x, (before, after)) if before or after else x
-    return np.lib.stride_tricks.sliding_window_view(padded, length)[::hop][:count]
-
-
-def _spectrum(owner: str, frames: ArrayLike, n_fft: int | None, power: bool) -> Array:
-    rows, leading = as_rows(owner, "frames", frames)
-    result = compiled(rows.dtype).FFT(fft_size(owner, rows.shape[1], n_fft)).apply(rows, power)
-    return result.reshape(*leading, result.shape[1])
+    count = frame_count(len(x), length, hop, edges)
+    start = first_sample(length, edges)
+    end = start + max(count - 1, 0) * hop + length
+    if start < 0 or end > len(x):
+        x = np.pad(x, (-start, max(0, end - len(x))))
+    return np.lib.stride_tricks.sliding_window_view(x, length)[::hop][:count]
 
 
 def rfft(frames: ArrayLike, n_fft: int | None = None) -> Array:
     """The DFT of real frames (..., length): complex (..., n_fft // 2 + 1).
 
-    `n_fft` is a power of two; by default the smallest that holds a frame. Zeros fill the rest.
+    `n_fft` is by default the smallest power of two that holds a frame. Zeros fill the rest.
     """
-    parts = _spectrum("rfft", frames, n_fft, False)
-    return parts.view(np.result_type(parts.dtype, np.complex64))
+    rows, leading = as_rows("rfft", "frames", frames)
+    fft = compiled(rows.dtype).FFT(fft_size("rfft", rows.shape[1], n_fft))
+    spectra = fft.apply(rows, power=False).view(np.result_type(rows.dtype, np.complex64))
+    return spectra.reshape(*leading, spectra.shape[1])
 
 
 def power_spectrum(frames: ArrayLike, n_fft: int | None = None) -> Array:
     """|DFT|^2 / n_fft of real frames (..., length): (..., n_fft // 2 + 1). See `rfft`."""
-    power = _spectrum("power_spectrum", frames, n_fft, True)
-    return power / (2 * (power.shape[-1] - 1))
+    rows, leading = as_rows("power_spectrum", "frames", frames)
+    n_fft = fft_size("power_spectrum", rows.shape[1], n_fft)
+    power = compiled(rows.dtype).FFT(n_fft).apply(rows, power=True) / n_fft
+    return power.reshape(*leading, power.shape[1])
 
 
 def apply_filterbank(power: ArrayLike, filters: ArrayLike) -> Array:
@@ -104,7 +103,8 @@ def deltas(features: ArrayLike, width: int = 2) -> Array:
     rows, leading = as_rows("deltas", "features", features)
     if len(leading) != 1:
         raise NnliteError(f"deltas: features must be (frames, columns); got {np.shape(features)}")
-    both, columns = np.hstack([rows, rows]), rows.shape[1]
+    columns = rows.shape[1]
+    both = np.hstack([rows, rows])  # the kernel overwrites the second half
     compiled(rows.dtype).fill_deltas(both, columns, check_int("deltas", "width", width, 1, 100))
     return both[:, columns:].copy()
 

@@ -8,12 +8,15 @@ from nnlite.arrays import Array
 from nnlite.errors import NnliteError, check_choice, check_int, check_real
 
 MAX_FFT = 2**16
+LARGEST_PRIME_FACTOR = 2500  # of an FFT's size, whose cost for each sample grows with it
 
 
 def hamming(length: int) -> Array:
     """The symmetric Hamming window (length,): 0.54 - 0.46 cos(2 pi n / (length - 1))."""
     n = np.arange(check_int("hamming", "length", length, 1, MAX_FFT))
-    return 0.54 - 0.46 * np.cos(2 * np.pi * n / (length - 1)) if length > 1 else np.ones(1)
+    if length == 1:
+        return np.ones(1)
+    return 0.54 - 0.46 * np.cos(2 * np.pi * n / (length - 1))
 
 
 def hann(length: int) -> Array:
@@ -32,24 +35,51 @@ WINDOWS: dict[str, Callable[[int], Array]] = {
 def fft_size(owner: str, length: int, n_fft: int | None, least: int = 4) -> int:
     """Check `n_fft`, or choose the smallest power of two that holds a frame."""
     if n_fft is None:
-        n_fft = max(least, 1 << (length - 1).bit_length())
+        n_fft = max(least, _next_power_of_two(length))
     n_fft = check_int(owner, "n_fft", n_fft, 4, MAX_FFT)
-    if n_fft & (n_fft - 1) or n_fft < length:
+    if n_fft < length:
         raise NnliteError(
-            f"{owner}: n_fft must be a power of two, and no shorter than a frame of {length} "
-            f"samples; got {n_fft}. Use {1 << (max(length, n_fft) - 1).bit_length()}"
+            f"{owner}: n_fft must be no shorter than a frame of {length} samples; got {n_fft}. "
+            f"Use {_next_power_of_two(length)}"
+        )
+    if _largest_prime_factor(n_fft) > LARGEST_PRIME_FACTOR:
+        raise NnliteError(
+            f"{owner}: n_fft must have no prime factor above {LARGEST_PRIME_FACTOR}, which would "
+            f"make it very slow; got {n_fft}. Use {_next_power_of_two(n_fft)}"
         )
     return n_fft
 
 
-def _mel_edges(low: float, high: float, count: int, slaney: bool) -> Array:
-    """`count` frequencies in Hz, evenly spaced in mel."""
-    if not slaney:  # 1125 ln(1 + f / 700) and 2595 log10(1 + f / 700) give the same edges
-        return 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), count))
-    octave = np.log(6.4) / 27  # linear up to 1 kHz, which is 15 mel; logarithmic above
-    ends = [f * 0.015 if f < 1000 else 15 + np.log(f / 1000) / octave for f in (low, high)]
-    mel = np.linspace(ends[0], ends[1], count)
-    return np.where(mel < 15, mel / 0.015, 1000 * np.exp(octave * (mel - 15)))
+def _next_power_of_two(n: int) -> int:
+    return 1 << (n - 1).bit_length()
+
+
+def _largest_prime_factor(n: int) -> int:
+    factor = 2
+    while factor * factor <= n:
+        if n % factor == 0:
+            n //= factor
+        else:
+            factor += 1
+    return n
+
+
+def _mel_edges(low: float, high: float, count: int) -> Array:
+    """`count` frequencies in Hz, evenly spaced in mel = a constant times ln(1 + f / 700)."""
+    return 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), count))
+
+
+def _slaney_edges(low: float, high: float, count: int) -> Array:
+    """The same on Slaney's scale: linear up to 1 kHz, which is 15 mel, and logarithmic above."""
+    mel_per_hertz, log_step = 15 / 1000, np.log(6.4) / 27
+
+    def to_mel(hertz: float) -> float:
+        if hertz < 1000:
+            return hertz * mel_per_hertz
+        return float(15 + np.log(hertz / 1000) / log_step)
+
+    mel = np.linspace(to_mel(low), to_mel(high), count)
+    return np.where(mel < 15, mel / mel_per_hertz, 1000 * np.exp(log_step * (mel - 15)))
 
 
 def mel_filterbank(
@@ -74,24 +104,32 @@ def mel_filterbank(
     check_choice(owner, "style", style, ("exact", "rounded", "slaney"))
     high = nyquist if high is None else check_real(owner, "high", high, 0, nyquist, "(]")
     low = check_real(owner, "low", low, 0, high, "[)")
-    edges = _mel_edges(low, high, n_filters + 2, style == "slaney")[:, None]
+    spacing = _slaney_edges if style == "slaney" else _mel_edges
+    edges = spacing(low, high, n_filters + 2)[:, None]
     edges[0], edges[-1] = low, high
+    edge_bins = edges * n_fft / rate
+    if style == "rounded":
+        edge_bins = np.floor((n_fft + 1) * edges / rate)
     bins = np.arange(n_fft // 2 + 1)
-    at = np.floor((n_fft + 1) * edges / rate) if style == "rounded" else edges * n_fft / rate
-    left, centre, right = at[:-2], at[1:-1], at[2:]
+    left, centre, right = edge_bins[:-2], edge_bins[1:-1], edge_bins[2:]
     rising = (bins - left) / np.maximum(centre - left, 1e-9)
     falling = (right - bins) / np.maximum(right - centre, 1e-9)
     filters = np.maximum(0, np.where(bins < centre, rising, falling))
-    if len(empty := np.flatnonzero(filters.sum(axis=1) == 0)):
+    empty = np.flatnonzero(filters.sum(axis=1) == 0)
+    if len(empty) > 0:
         raise NnliteError(
             f"{owner}: filter {empty[0]} of {n_filters} falls between the bins of a {n_fft}-point "
             f"FFT at {rate:g} Hz; use fewer filters or a larger n_fft"
         )
-    return filters * 2 / (edges[2:] - edges[:-2]) if style == "slaney" else filters
+    if style == "slaney":
+        return filters * 2 / (edges[2:] - edges[:-2])
+    return filters
 
 
 def dct_matrix(inputs: int, count: int, orthonormal: bool = False) -> Array:
     """The DCT-II (count, inputs): row i is cos(pi i (m + 1/2) / inputs) over m."""
     i = np.arange(check_int("dct", "count", count, 1, inputs))[:, None]
     matrix = np.cos(np.pi * i * (np.arange(inputs) + 0.5) / inputs)
-    return matrix * np.sqrt(np.where(i == 0, 1, 2) / inputs) if orthonormal else matrix
+    if orthonormal:
+        return matrix * np.sqrt(np.where(i == 0, 1, 2) / inputs)
+    return matrix

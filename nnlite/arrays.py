@@ -63,13 +63,18 @@ def shaped(
 def integers(owner: str, name: str, value: ArrayLike, low: int, high: int) -> Array:
     """`value` as a new array of indices, each in low..high inclusive."""
     array = numbers(owner, name, value)
-    if array.size and not (low <= array.min() and array.max() <= high and _whole(array)):
+    if array.size and not (_within(array, low, high) and _whole(array)):
         allowed = (array >= low) & (array <= high) & (array == np.round(array))
         raise NnliteError(
             f"{owner}: {name} must be whole numbers from {low} to {high}; "
             f"got {_first(array, ~allowed)}"
         )
     return np.array(array, np.intp, order="C")
+
+
+def _within(array: Array, low: int, high: int) -> bool:
+    # On a batch's few labels, argmin takes a fraction of the time of min.
+    return bool(low <= array.item(array.argmin()) and array.item(array.argmax()) <= high)
 
 
 def _whole(array: Array) -> bool:

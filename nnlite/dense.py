@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from . import kernels, threads
@@ -59,24 +60,21 @@ class Linear(Layer):
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
-        x = self._input(x)
+        inputs = self._input(x)
         dense = self._pack(True, self._kernel)
-        y = self._apply(x, dense)
-        x_rows, x_shape, y_shape = x.reshape(-1, self.in_features), x.shape, y.shape
+        y = self._apply(inputs, dense)
+        y_shape = y.shape
 
         def backward(dy: ArrayLike, need_dx: bool = True) -> Array | None:
             dy = shaped(self.name, "dy", dy, y_shape, self.dtype)
-            dy_rows = dy.reshape(-1, self.out_features)
-            dx = kernels.engine(self.dtype).empty(x_rows.shape) if need_dx else None
-
-            def run(part: slice) -> tuple[Array, Array]:
-                return dense.backward(x_rows[part], dy_rows[part], None if dx is None else dx[part])
-
-            for dw, db in threads.each(run, self._parts(len(x_rows))):
+            dx = kernels.engine(self.dtype).empty(inputs.shape) if need_dx else None
+            parts = self._parts(inputs)
+            run = partial(dense.backward, inputs, dy, dx, parts)
+            for dw, db in threads.each(run, range(parts)):
                 self._grads["weight"] += dw
                 if "bias" in self._grads:
                     self._grads["bias"] += db
-            return None if dx is None else dx.reshape(x_shape)
+            return dx
 
         return y, backward
 
@@ -92,15 +90,12 @@ class Linear(Layer):
         weight, bias = self._params["weight"], self._params.get("bias")
         return kernels.engine(self.dtype).Dense(weight, bias, training)
 
-    def _parts(self, rows: int) -> list[slice]:
-        """Each thread's rows."""
-        count = threads.parts_for(rows, rows * self._weights.size)
-        return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
+    def _parts(self, x: Array) -> int:
+        """How many threads share the rows of x."""
+        return threads.parts_for(x.size // self.in_features, x.size * self.out_features)
 
     def _apply(self, x: Array, dense: Dense) -> Array:
         y = kernels.engine(self.dtype).empty((*x.shape[:-1], self.out_features))
-        x_rows, y_rows = x.reshape(-1, self.in_features), y.reshape(-1, self.out_features)
-        threads.each(
-            lambda part: dense.forward(x_rows[part], y_rows[part]), self._parts(len(x_rows))
-        )
+        parts = self._parts(x)
+        threads.each(partial(dense.forward, x, y, parts), range(parts))
         return y

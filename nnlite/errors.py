@@ -9,6 +9,10 @@ from typing import Any
 
 import numpy as np
 
+# The plain types come first, because a test against an abstract one is slow.
+WHOLE_NUMBERS = (int, Integral)
+REAL_NUMBERS = (float, int, Real)
+
 
 class NnliteError(ValueError):
     """Something that the caller can mend. The message says what, where and how."""
@@ -27,7 +31,8 @@ def wrong_argument(owner: str, name: str, expected: str, value: Any) -> NnliteEr
 
 def check_int(owner: str, name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
     """Return `value` as an int in low..high, or raise an error that names its owner."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+    whole = isinstance(value, WHOLE_NUMBERS) and not isinstance(value, bool)
+    if not whole or not low <= int(value) <= high:
         allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
         raise wrong_argument(owner, name, f"a whole number, {allowed}", value)
     return int(value)
@@ -40,7 +45,7 @@ def check_real(
     opening, closing = ends[0], ends[1]
     if high == math.inf:
         closing = ")"
-    number = float(value) if isinstance(value, Real) else math.nan
+    number = float(value) if isinstance(value, REAL_NUMBERS) else math.nan
     above = number >= low if opening == "[" else number > low
     below = number <= high if closing == "]" else number < high
     if not (above and below and math.isfinite(number)):

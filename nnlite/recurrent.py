@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -20,10 +20,14 @@ if TYPE_CHECKING:
 
     from .kernels.engine import Cell, Stepper, Sweep
 
-    # For each stacked layer: each thread's sweeps, and the backward pass of the dropout before it.
-    Tape = list[tuple[list[list[Sweep]], Backward | None]]
-
 TENSORS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+
+
+class Level(NamedTuple):
+    """What the forward pass of one of the stacked layers leaves for its backward pass."""
+
+    sweeps: list[list[Sweep]]  # by thread, then by direction; each holds its tape
+    dropout_backward: Backward | None  # of the dropout before this layer
 
 
 class Recurrent(Layer):
@@ -33,7 +37,8 @@ class Recurrent(Layer):
     `dropout` acts between stacked layers. `seed=None` leaves the weights zero, for loading.
     """
 
-    gates: ClassVar[int]
+    kind: ClassVar[str]  #: "LSTM" or "GRU", also in a subclass
+    gates: ClassVar[int]  #: how many blocks of hidden_size rows each weight has
     can_skip_dx = True
 
     def __init__(
@@ -55,14 +60,16 @@ class Recurrent(Layer):
         self.dropout = check_real(owner, "dropout", dropout, 0, 1, "[)")
         self.directions = 2 if bidirectional else 1
         self.output_size = self.directions * H
-        self._names: list[list[str]] = []  # of each cell's tensors, layer by layer
+        # A cell is one direction of one layer. These are the names of each cell's TENSORS.
+        self._names: list[list[str]] = []
         shapes: dict[str, tuple[int, ...]] = {}
+        rows = self.gates * H
         for depth in range(num_layers):
-            inputs, rows = self.output_size if depth else self.input_size, self.gates * H
-            for suffix in ("", "_reverse")[: self.directions]:
-                self._names.append([f"{tensor}_l{depth}{suffix}" for tensor in TENSORS])
-                sizes = [(rows, inputs), (rows, H), (rows,), (rows,)]
-                shapes.update(zip(self._names[-1], sizes, strict=True))
+            sizes = [(rows, self._inputs_at(depth)), (rows, H), (rows,), (rows,)]
+            for suffix in ["", "_reverse"] if bidirectional else [""]:
+                names = [f"{tensor}_l{depth}{suffix}" for tensor in TENSORS]
+                self._names.append(names)
+                shapes.update(zip(names, sizes, strict=True))
         super().__init__(uniform(owner, shapes, H, seed), dtype)
 
     def config(self) -> dict[str, Any]:
@@ -70,7 +77,8 @@ class Recurrent(Layer):
         return {name: getattr(self, name) for name in names} | {"dtype": self.dtype.name}
 
     def __call__(self, x: ArrayLike, lengths: Any = None) -> Array:
-        return self._sweep(self._input(x), lengths, None, False, None)[0]
+        y, _ = self._sweep(self._input(x), lengths)
+        return y
 
     def run(
         self, x: ArrayLike, lengths: ArrayLike | None = None, state: Any = None
@@ -81,8 +89,12 @@ class Recurrent(Layer):
         hidden_size). None is zeros.
         """
         x = self._input(x)
-        y, _ = self._sweep(x, lengths, last := self._states(state, len(x)), False, None)
-        return y, (last[:, 0], last[:, 1]) if self.gates == 4 else last[:, 0]
+        states = self._states(state, len(x))
+        y, _ = self._sweep(x, lengths, states)
+        h, c = states[:, 0], states[:, 1]
+        if self.kind == "LSTM":
+            return y, (h, c)
+        return y, h
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None, state: Any = None
@@ -90,18 +102,8 @@ class Recurrent(Layer):
         """As for every layer. An initial `state`, as in `run`, counts as a constant."""
         x = self._input(x)
         states = None if state is None else self._states(state, len(x))
-        y, tape = self._sweep(x, lengths, states, True, rng)
-        return y, partial(self._backward, tape, y.shape)
-
-    def _backward(
-        self, tape: Tape, shape: tuple[int, ...], dy: ArrayLike, need_dx: bool = True
-    ) -> Array | None:
-        gradient: Any = shaped(self.name, "dy", dy, shape, self.dtype)
-        for depth, (parts, undo_dropout) in reversed(list(enumerate(tape))):
-            gradient = self._backward_layer(depth, parts, gradient, need_dx or depth > 0)
-            if undo_dropout:
-                gradient = undo_dropout(gradient)
-        return gradient
+        y, levels = self._sweep(x, lengths, states, taped=True, rng=rng)
+        return y, partial(self._backward, levels, y.shape)
 
     def stream(self) -> Stream:
         if self.bidirectional:
@@ -109,15 +111,23 @@ class Recurrent(Layer):
                 f"a bidirectional {self.name} needs the whole sequence, so it cannot stream; "
                 "call it on the whole sequence, or train a one-way model"
             )
-        steppers = map(kernels.engine(self.dtype).Stepper, self._cells(False))
-        return _RecurrentStream(self, list(steppers))
+        steppers = []
+        for depth, cell in enumerate(self._pack(False, self._cells)):
+            convert = partial(_finite_frames, self.name, self.dtype, self._inputs_at(depth))
+            steppers.append(kernels.engine(self.dtype).Stepper(cell, convert))
+        return _RecurrentStream(steppers)
+
+    def _inputs_at(self, depth: int) -> int:
+        """How many features one of the stacked layers takes."""
+        return self.input_size if depth == 0 else self.output_size
 
     def _cells(self, training: bool) -> list[Cell]:
-        def pack(training: bool) -> list[Cell]:
-            cell, p = kernels.engine(self.dtype).Cell, self._params
-            return [cell(p[a], p[b], p[c], p[d], training) for a, b, c, d in self._names]
-
-        return self._pack(training, pack)
+        """Pack each cell's weights."""
+        engine, cells = kernels.engine(self.dtype), []
+        for names in self._names:
+            w_ih, w_hh, b_ih, b_hh = [self._params[name] for name in names]
+            cells.append(engine.Cell(self.kind, w_ih, w_hh, b_ih, b_hh, training))
+        return cells
 
     def _input(self, x: ArrayLike) -> Array:
         array = floats(self.name, "x", x, self.dtype)
@@ -129,60 +139,86 @@ class Recurrent(Layer):
         return array
 
     def _states(self, state: Any, batch: int) -> Array:
-        """A state as the kernel has it: (cells, h and c, batch, hidden)."""
+        """A state as the kernel has it: (cells, h and c, batch, hidden). A GRU's c stays zero."""
         shape = (len(self._names), batch, self.hidden_size)
-        both = np.zeros((shape[0], 2, *shape[1:]), self.dtype)
-        if state is not None:
-            if self.gates == 4 and not (isinstance(state, tuple | list) and len(state) == 2):
+        states = np.zeros((len(self._names), 2, batch, self.hidden_size), self.dtype)
+        if state is None:
+            return states
+        h = state
+        if self.kind == "LSTM":
+            if not isinstance(state, tuple | list) or len(state) != 2:
                 raise NnliteError(f"{self.name}: state must be a pair (h, c), each {shape}")
-            for i, part in enumerate(state if self.gates == 4 else [state]):
-                both[:, i] = shaped(self.name, f"the state's {'hc'[i]}", part, shape, self.dtype)
-        return both
+            h, c = state
+            states[:, 1] = shaped(self.name, "the state's c", c, shape, self.dtype)
+        states[:, 0] = shaped(self.name, "the state's h", h, shape, self.dtype)
+        return states
 
     def _sweep(
-        self, x: Array, lengths: Any, states: Array | None, taped: bool, rng: Generator | None
-    ) -> tuple[Array, Tape]:
+        self,
+        x: Array,
+        lengths: Any,
+        states: Array | None = None,
+        *,
+        taped: bool = False,
+        rng: Generator | None = None,
+    ) -> tuple[Array, list[Level]]:
         """Run all the cells. `states`, if any, go from the initial ones to the last in place."""
         B, T, _ = x.shape
-        steps = None if lengths is None else sequence_lengths(self.name, lengths, B, T)
-        engine, cells = kernels.engine(self.dtype), self._cells(taped)
-        count = threads.parts_for(B, B * T * self._weights.size // self.num_layers)
-        order = None if steps is None else (-steps).argsort(kind="stable")
-        tape: Tape = []
-        for first in range(0, len(cells), self.directions):
-            undo_dropout = None
-            if first and self.dropout:
-                x, undo_dropout = Dropout(self.dropout).forward(x, rng=rng)
+        longest_first = None
+        if lengths is not None:
+            lengths = sequence_lengths(self.name, lengths, B, T)
+            longest_first = (-lengths).argsort(kind="stable")
+        engine, cells = kernels.engine(self.dtype), self._pack(taped, self._cells)
+        parts = threads.parts_for(B, B * T * self._weights.size // self.num_layers)
+
+        def run(depth: int, x: Array, y: Array, part: int) -> list[Sweep]:
+            """One thread's sequences through one layer."""
+            sweeps = []
+            for direction in range(self.directions):
+                k, reverse = depth * self.directions + direction, direction == 1
+                sweep = engine.Sweep(cells[k], B, T, lengths, longest_first, part, parts, reverse)
+                sweep.forward(x, y, None if states is None else states[k], taped)
+                sweeps.append(sweep)
+            return sweeps
+
+        levels = []
+        for depth in range(self.num_layers):
+            dropout_backward = None
+            if depth > 0 and self.dropout > 0:
+                x, dropout_backward = Dropout(self.dropout).forward(x, rng=rng)
             y = engine.empty((B, T, self.output_size))
-
-            def run(part: int, x: Array = x, y: Array = y, first: int = first) -> list[Sweep]:
-                sweeps = []
-                for k in range(first, first + self.directions):
-                    sweeps.append(
-                        engine.Sweep(cells[k], B, T, steps, order, part, count, k > first)
-                    )
-                    sweeps[-1].forward(x, y, None if states is None else states[k], taped)
-                return sweeps
-
-            tape.append((threads.each(run, range(count)), undo_dropout))
+            sweeps = threads.each(partial(run, depth, x, y), range(parts))
+            if taped:
+                levels.append(Level(sweeps, dropout_backward))
             x = y
-        return x, tape
+        return x, levels
+
+    def _backward(
+        self, levels: list[Level], shape: tuple[int, ...], dy: ArrayLike, need_dx: bool = True
+    ) -> Array | None:
+        gradient: Any = shaped(self.name, "dy", dy, shape, self.dtype)
+        for depth in reversed(range(self.num_layers)):
+            sweeps, dropout_backward = levels[depth]
+            gradient = self._backward_layer(depth, sweeps, gradient, need_dx or depth > 0)
+            if dropout_backward is not None:
+                gradient = dropout_backward(gradient)
+        return gradient
 
     def _backward_layer(
-        self, depth: int, parts: list[list[Sweep]], dy: Array, need_dx: bool
+        self, depth: int, sweeps_by_thread: list[list[Sweep]], dy: Array, need_dx: bool
     ) -> Array | None:
         dx = None
         if need_dx:
-            width = self.output_size if depth else self.input_size
-            dx = kernels.engine(self.dtype).empty((*dy.shape[:2], width))
+            B, T, _ = dy.shape
+            dx = kernels.engine(self.dtype).empty((B, T, self._inputs_at(depth)))
             dx.fill(0)
 
         def run(sweeps: list[Sweep]) -> None:
             for sweep in sweeps:
                 sweep.backward(dy, dx)
 
-        threads.each(run, parts)
-        for sweeps in parts:  # in a fixed order, so that the sums are repeatable
+        threads.each(run, sweeps_by_thread)
+        for sweeps in sweeps_by_thread:  # in a fixed order, so that the sums are repeatable
             for direction, sweep in enumerate(sweeps):
                 names = self._names[depth * self.directions + direction]
                 sweep.add_gradients(*[self._grads[name] for name in names])
@@ -196,6 +232,7 @@ class LSTM(Recurrent):
     `bidirectional`. The equations are in `nnlite.reference.recurrent`.
     """
 
+    kind = "LSTM"
     gates = 4
 
 
@@ -207,24 +244,22 @@ class GRU(Recurrent):
     `bidirectional`. The equations are in `nnlite.reference.recurrent`.
     """
 
+    kind = "GRU"
     gates = 3
     conventions: ClassVar = {"reset_gate": "after the recurrent product"}
 
 
 class _RecurrentStream(Stream):
-    def __init__(self, layer: Recurrent, steppers: list[Stepper]) -> None:
-        self._steppers = steppers
-        self._name, self._dtype, self._inputs = layer.name, layer.dtype, layer.input_size
+    def __init__(self, steppers: list[Stepper]) -> None:
+        super().__init__(*[stepper.push for stepper in steppers])
+        if len(steppers) == 1:  # a step is so short that one more Python call would show
+            self.push = steppers[0].push  # type: ignore[method-assign]
 
-    def push(self, frames: ArrayLike) -> Array:
-        y = floats(self._name, "frames", frames, self._dtype)
-        if y.ndim != 2 or y.shape[1] != self._inputs:
-            raise NnliteError(
-                f"{self._name}: frames must have shape (time, {self._inputs}); got {y.shape}"
-            )
-        for stepper in self._steppers:
-            out = stepper.push(y)
-            if out is None:  # one NaN would stay in the state for ever
-                check_finite(self._name, "frames", y)
-            y = out  # type: ignore[assignment]
-        return y
+
+def _finite_frames(owner: str, dtype: np.dtype[Any], width: int, frames: ArrayLike) -> Array:
+    """A stream's input. One NaN would stay in the state for ever."""
+    x = floats(owner, "frames", frames, dtype)
+    if x.ndim != 2 or x.shape[1] != width:
+        raise NnliteError(f"{owner}: frames must have shape (time, {width}); got {x.shape}")
+    check_finite(owner, "frames", x)
+    return x

@@ -47,7 +47,9 @@ def get_num_threads() -> int:
 
 def parts_for(items: int, work: int) -> int:
     """Into how many parts to split `items`, which take `work` multiply-adds in all."""
-    return max(1, min(_threads, items, work // WORTH_A_THREAD))
+    if work < 2 * WORTH_A_THREAD:
+        return 1
+    return min(_threads, items, work // WORTH_A_THREAD)
 
 
 def pool() -> ThreadPoolExecutor:

@@ -12,16 +12,14 @@ import numpy as np
 from .arrays import Array, check_finite, floats
 from .errors import NnliteError, check_int
 from .layer import Backward, Layer, check_model
-from .recurrent import LSTM, Recurrent
+from .recurrent import Recurrent
 from .sequential import Sequential
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import ArrayLike
 
-GATES = {4: "ifgo", 3: "grz"}  # of the LSTM and the GRU, in the kernel's order
-# After the gates, the kernel's record of a step has the state before it, and the gradient of h.
-STATE_BEFORE, HIDDEN_GRADIENT = slice(4, 6), 6
+GATES = {"LSTM": "ifgo", "GRU": "grz"}  # in the kernel's order
 NAMES = {"i": "input", "f": "forget", "o": "output", "r": "reset", "z": "update", "g": "candidate"}
 
 
@@ -89,8 +87,8 @@ def trace(model: Layer, x: ArrayLike, *, cell: int = 0, dy: ArrayLike | None = N
     for layer in layers[:place]:
         y = layer(y)
     final_states = chosen._states(None, 1)
-    y, tape = chosen._sweep(chosen._input(y), None, final_states, True, None)
-    backwards: list[Backward] = [partial(chosen._backward, tape, y.shape)]
+    y, levels = chosen._sweep(chosen._input(y), None, final_states, taped=True)
+    backwards: list[Backward] = [partial(chosen._backward, levels, y.shape)]
     steps = y.shape[1]
     for layer in layers[place + 1 :]:
         y, backward = layer.forward(y)
@@ -98,23 +96,23 @@ def trace(model: Layer, x: ArrayLike, *, cell: int = 0, dy: ArrayLike | None = N
     if steps == 0 or y.size == 0:
         raise NnliteError("trace: x has too few steps for the model to give any output")
 
-    sweeps_by_thread, _ = tape[depth]
-    sweep = sweeps_by_thread[0][direction]
+    sweep = levels[depth].sweeps[0][direction]
     sweep.watch()
     gradient = _output_gradient(dy, y)
     for backward in reversed(backwards):
         gradient = backward(gradient)
 
-    record = sweep.inspect()  # (time, quantity, hidden), in the order that the cell ran
-    final = final_states[depth * chosen.directions + direction, :, 0]
-    states = np.concatenate([record[1:, STATE_BEFORE], final[None]])  # after each step
-    if direction == 1:
-        record, states = record[::-1], states[::-1]
+    tape = sweep.inspect()  # in the order that the cell ran
+    by_time = slice(None, None, -1) if direction == 1 else slice(None)
+    last_h, last_c = final_states[depth * chosen.directions + direction]
+    cell_state = None
+    if "c_prev" in tape:
+        cell_state = np.concatenate([tape["c_prev"][1:], last_c])[by_time]
     return Trace(
-        gates={name: record[:, i] for i, name in enumerate(GATES[chosen.gates])},
-        hidden=states[:, 0],
-        cell=states[:, 1] if isinstance(chosen, LSTM) else None,
-        gradient_norm=np.linalg.norm(record[:, HIDDEN_GRADIENT].astype(np.float64), axis=1),
+        gates={name: tape["gates"][i][by_time] for i, name in enumerate(GATES[chosen.kind])},
+        hidden=np.concatenate([tape["h_prev"][1:], last_h])[by_time],
+        cell=cell_state,
+        gradient_norm=np.linalg.norm(tape["dh"][by_time].astype(np.float64), axis=1),
     )
 
 

@@ -1,6 +1,7 @@
 # The DSP kernels. setup.py compiles this once for each instruction set and precision.
 
 include "vector.pxi"
+include "butterflies.pxi"
 include "fft.pxi"
 include "spectral.pxi"
 include "temporal.pxi"

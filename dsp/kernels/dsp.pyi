@@ -15,6 +15,8 @@ class Filters:
     def apply(self, rows: Array) -> Array: ...
 
 class Analyzer:
+    length: int
+    hop: int
     outputs: int
     def __init__(
         self,
@@ -42,17 +44,7 @@ class Dsp(Vector, Hashable, Protocol):
     def mean_and_variance(self, blocks: Array) -> Array: ...
     def clip_impulses(self, blocks: Array, head: int, limit: float) -> Array: ...
     def autocovariance(self, blocks: Array, lags: int) -> Array: ...
-    def above_floor(
-        self,
-        power: Array,
-        state: Array,
-        tiny: float,
-        smooth: float,
-        rise: float,
-        fall: float,
-        settle: float,
-        span: float,
-    ) -> Array: ...
+    def above_floor(self, power: Array, states: Array, rates: dict[str, float]) -> Array: ...
     def sensor_features(
         self, samples: Array, hop: int, window: Array, fft: FFT, bands: Filters, floor: float
     ) -> Array: ...

@@ -1,116 +1,129 @@
 # The real FFT of LANES frames at once, one frame in each lane: scalar code at vector speed.
-# Its definition in NumPy: nnlite/reference/dsp.py.
+# It is Cooley and Tukey's, with mixed radices. Its definition in NumPy: nnlite/reference/dsp.py.
 
 from libc.math cimport M_PI, cos, sin
 
-cdef struct Complex:
-    vec re
-    vec im
+cdef enum:
+    LARGEST_FFT = 1 << 24
+    MOST_RADICES = 24
+    CACHED_BYTES = 16384  # of complex values, which stay in the first-level cache between passes
 
 
-cdef inline Complex complex_of(vec re, vec im) noexcept nogil:
-    cdef Complex z
-    z.re, z.im = re, im
-    return z
-
-
-cdef inline Complex plus(Complex a, Complex b) noexcept nogil:
-    return complex_of(a.re + b.re, a.im + b.im)
-
-
-cdef inline Complex minus(Complex a, Complex b) noexcept nogil:
-    return complex_of(a.re - b.re, a.im - b.im)
-
-
-cdef inline Complex times_minus_i(Complex a) noexcept nogil:
-    return complex_of(a.im, -a.re)
-
-
-cdef inline Complex rotate(Complex a, const real* w) noexcept nogil:
-    cdef vec re = splat(w[0]), im = splat(w[1])
-    return complex_of(a.re * re - a.im * im, a.re * im + a.im * re)
-
-
+@cython.final
 cdef class FFT:
-    """Tables for N real samples, which are transformed as M = N / 2 complex ones."""
+    """Tables for the DFT of N real samples, which is found from that of M complex ones.
+
+    For an even N, each two samples make one complex value, so M = N / 2. Otherwise M = N.
+    """
 
     cdef size N, M
-    cdef Block roots, order
-    cdef size* place  # where bin k of the complex transform lands: k with its bits reversed
+    cdef size bins                    # of the result: N / 2 + 1
+    cdef size room                    # the vecs that `transform` works in
+    cdef size radices[MOST_RADICES]   # the factors of M, ascending; each is one pass
+    cdef size passes
+    cdef Block tables, indices        # hold the next three
+    cdef Root* roots                  # (M) e^(-2 pi i k / M)
+    cdef Root* odd_factors            # (M / 2 + 1) e^(-2 pi i k / N) / 2i; see `separate`
+    cdef size* place                  # (M + 1) where the passes leave bin k mod M
 
     def __cinit__(self, size N):
-        cdef size k
-        if N < 4 or N & (N - 1):
-            raise ValueError("N must be a power of two, at least 4")
-        self.N, self.M = N, N // 2
-        self.roots = allocate(2 * N)
-        self.order = allocate(self.M * (sizeof(size) // sizeof(real)))
-        self.place = <size*>self.order.data
-        for k in range(N):
-            self.roots.data[2 * k] = cos(2 * M_PI * k / N)
-            self.roots.data[2 * k + 1] = -sin(2 * M_PI * k / N)
-        self.place[0] = 0
-        for k in range(1, self.M):
-            self.place[k] = self.place[k // 2] // 2 + k % 2 * self.M // 2
+        if not 4 <= N <= LARGEST_FFT:
+            raise ValueError("the size of the FFT is out of range")
+        cdef size k, M = N // 2 if N % 2 == 0 else N
+        self.N, self.M, self.bins = N, M, N // 2 + 1
+        radices = factorize(M)
+        self.passes = len(radices)
+        for k in range(self.passes):
+            self.radices[k] = radices[k]
+        self.room = 2 * (M + max(radices))
+        self.tables, self.indices = allocate(2 * (M + M // 2 + 1)), allocate_indices(M + 1)
+        self.roots = <Root*>self.tables.data
+        self.odd_factors = self.roots + M
+        self.place = <size*>self.indices.data
+        for k in range(M):
+            self.roots[k] = Root(cos(2 * M_PI * k / M), -sin(2 * M_PI * k / M))
+        for k in range(M // 2 + 1):
+            self.odd_factors[k] = Root(-sin(2 * M_PI * k / N) / 2, -cos(2 * M_PI * k / N) / 2)
+        for k in range(M + 1):
+            self.place[k] = self.digits_reversed(k % M)
 
-    cdef void butterflies(self, Complex* z) noexcept nogil:
-        """The complex transform in place, by decimation in frequency, two levels a pass."""
-        cdef size q = self.M // 4, block, j, stride
-        cdef Complex ac_sum, ac_diff, bd_sum, bd_diff
-        cdef Complex* p
-        cdef real* w = self.roots.data
-        while q >= 1:
-            stride = self.N // (2 * q)
-            for block in range(self.M // (4 * q)):
-                for j in range(q):
-                    p = z + 4 * q * block + j
-                    ac_sum, ac_diff = plus(p[0], p[2 * q]), minus(p[0], p[2 * q])
-                    bd_sum, bd_diff = plus(p[q], p[3 * q]), times_minus_i(minus(p[q], p[3 * q]))
-                    p[0] = plus(ac_sum, bd_sum)
-                    if j == 0:  # the roots are all 1
-                        p[q] = minus(ac_sum, bd_sum)
-                        p[2 * q] = plus(ac_diff, bd_diff)
-                        p[3 * q] = minus(ac_diff, bd_diff)
-                    else:
-                        p[q] = rotate(minus(ac_sum, bd_sum), w + 2 * j * stride)
-                        p[2 * q] = rotate(plus(ac_diff, bd_diff), w + j * stride)
-                        p[3 * q] = rotate(minus(ac_diff, bd_diff), w + 3 * j * stride)
-            if q == 1:
+    cdef size digits_reversed(self, size k) noexcept:
+        cdef size i, result = 0
+        for i in range(self.passes):
+            result = result * self.radices[i] + k % self.radices[i]
+            k //= self.radices[i]
+        return result
+
+    cdef void one_pass(
+        self, size radix, Complex* z, size count, size length, Complex* spare
+    ) noexcept nogil:
+        """Split each DFT of `length`, among `count` values, into `radix` shorter ones."""
+        cdef size q = length // radix, stride = self.M // length
+        cdef Complex few[5]  # with this and a constant radix, the compiler unrolls the butterfly
+        if radix == 2:
+            pass_2(z, count, q, self.roots, stride)
+        elif radix == 3:
+            pass_odd(3, z, count, q, self.roots, stride, few)
+        elif radix == 4:
+            pass_4(z, count, q, self.roots, stride)
+        elif radix == 5:
+            pass_odd(5, z, count, q, self.roots, stride, few)
+        else:
+            pass_odd(radix, z, count, q, self.roots, stride, spare)
+
+    cdef void all_passes(self, size first, Complex* z, size count, Complex* spare) noexcept nogil:
+        """The complex DFT of `count` values in place, by the passes from the `first` on."""
+        cdef size i, part, length = count
+        for i in range(first, self.passes):
+            self.one_pass(self.radices[i], z, count, length, spare)
+            length //= self.radices[i]
+            if count * sizeof(Complex) > CACHED_BYTES:  # finish each part while it is in the cache
+                for part in range(self.radices[i]):
+                    self.all_passes(i + 1, z + part * length, length, spare)
                 return
-            q //= 4
-        for j in range(self.M // 2):  # an odd number of levels leaves one over
-            ac_sum, ac_diff = plus(z[2 * j], z[2 * j + 1]), minus(z[2 * j], z[2 * j + 1])
-            z[2 * j], z[2 * j + 1] = ac_sum, ac_diff
 
     cdef void transform(self, vec* out, vec* samples, bint power) noexcept nogil:
-        """N samples, which it overwrites, to M + 1 bins: |X|^2 if `power`, else (re, im) pairs."""
+        """N samples to the bins: |X|^2 if `power`, else (re, im) pairs.
+
+        The samples begin an array of `room` vecs, which is overwritten.
+        """
         cdef Complex* z = <Complex*>samples
-        cdef Complex a, b, even, odd, low, high
+        cdef size k
+        if self.N % 2 == 0:
+            self.all_passes(0, z, self.M, z + self.M)
+            self.separate(out, z, power)
+        else:
+            for k in reversed(range(self.N)):
+                z[k] = complex_of(samples[k], splat(0))
+            self.all_passes(0, z, self.M, z + self.M)
+            for k in range(self.bins):
+                write_bin(out, k, z[self.place[k]], power)
+
+    cdef inline void separate(self, vec* out, const Complex* z, bint power) noexcept nogil:
+        """From Z, the DFT of even samples + i odd samples, to the DFT of all the samples:
+
+        X[k] = (Z[k] + Z*[M - k]) / 2 + e^(-2 pi i k / N) (Z[k] - Z*[M - k]) / 2i
+        """
+        cdef Complex a, b, even, odd
         cdef size k, M = self.M
-        self.butterflies(z)
+        cdef size* place = self.place
+        cdef Root* odd_factors = self.odd_factors
         for k in range(M // 2 + 1):
-            # The spectra of the even and odd samples are the symmetric and antisymmetric parts.
-            a, b = z[self.place[k]], z[self.place[(M - k) & (M - 1)]]
-            even = complex_of((a.re + b.re) / 2, (a.im - b.im) / 2)
-            odd = rotate(complex_of((a.im + b.im) / 2, (b.re - a.re) / 2), self.roots.data + 2 * k)
-            low, high = plus(even, odd), minus(even, odd)
-            if power:
-                out[k] = low.re * low.re + low.im * low.im
-                out[M - k] = high.re * high.re + high.im * high.im
-            else:
-                (<Complex*>out)[k] = low
-                (<Complex*>out)[M - k] = complex_of(high.re, -high.im)
+            a, b = z[place[k]], conjugate(z[place[M - k]])
+            even, odd = scaled(plus(a, b), 0.5), times(minus(a, b), odd_factors[k])
+            write_bin(out, k, plus(even, odd), power)
+            write_bin(out, M - k, conjugate(minus(even, odd)), power)
 
     def apply(self, cnp.ndarray frames, bint power):
-        """frames (count, at most N samples) to (count, M + 1) powers or (count, N + 2) parts."""
+        """frames (count, at most N samples) to (count, bins) powers or (count, 2 bins) parts."""
         cdef size count = dim(frames, 0), length = dim(frames, 1), group, first, lanes
-        cdef size width = self.M + 1 if power else self.N + 2
+        cdef size width = self.bins if power else 2 * self.bins
         if length > self.N:
             raise ValueError("the frames are longer than the FFT")
         cdef cnp.ndarray result = empty((count, width))
         cdef real* source = reading(frames, count * length)
         cdef real* target = writing(result, count * width)
-        cdef Block work = allocate(self.N * LANES), out = allocate(width * LANES)
+        cdef Block work = allocate(self.room * LANES), out = allocate(width * LANES)
         with nogil:
             mode = flush_subnormals()
             for group in range(vectors(count)):
@@ -121,3 +134,26 @@ cdef class FFT:
                 transpose(target + first * width, width, out.data, LANES, width, lanes, False)
             restore_mode(mode)
         return result
+
+
+cdef inline void write_bin(vec* out, size k, Complex x, bint power) noexcept nogil:
+    if power:
+        out[k] = x.re * x.re + x.im * x.im
+    else:
+        (<Complex*>out)[k] = x
+
+
+cdef list factorize(size n):
+    """Fours and primes whose product is n, ascending: the last pass needs no twiddle factors."""
+    cdef list factors = []
+    cdef size p = 2
+    while n % 4 == 0:
+        factors.append(4)
+        n //= 4
+    while n > 1:
+        if n % p == 0:
+            factors.append(p)
+            n //= p
+        else:
+            p += 1
+    return sorted(factors)

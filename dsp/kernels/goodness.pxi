@@ -20,7 +20,7 @@ cdef double[22] ERFC = [
 ]
 
 
-cdef void tails(vec* small, vec* large, const vec* x, size count, bint logs) noexcept nogil:
+cdef inline void tails(vec* small, vec* large, const vec* x, size count, bint logs) noexcept nogil:
     """small = Phi(-|x|) and large = 1 - small, or their logs, which stay finite for any x.
 
     Each stage has a short loop of its own, so that the processor overlaps its rounds.
@@ -30,7 +30,8 @@ cdef void tails(vec* small, vec* large, const vec* x, size count, bint logs) noe
     for j in range(count):
         u = vmin(splat(1e150), vabs(x[j])) * splat(0.7071067811865476)
         t = 2 / (2 + u)
-        y, odd, even = t + t - 1, splat(ERFC[0]), splat(ERFC[1])
+        y = t + t - 1
+        odd, even = splat(ERFC[0]), splat(ERFC[1])  # Horner's rule, on P's odd and even powers
         for k in range(1, 11):
             odd = odd * (y * y) + splat(ERFC[2 * k])
             even = even * (y * y) + splat(ERFC[2 * k + 1])
@@ -39,49 +40,65 @@ cdef void tails(vec* small, vec* large, const vec* x, size count, bint logs) noe
         factor, exponent = small[j], large[j]
         large[j] = 1 - factor * exp(exponent)
         small[j] = log(factor) + exponent if logs else 1 - large[j]
-    for j in range(count if logs else 0):
-        large[j] = log(large[j])
+    if logs:
+        for j in range(count):
+            large[j] = log(large[j])
 
 
 cdef void sort_lanes(vec* x, size n) noexcept nogil:
     """Batcher's merge exchange (Knuth's algorithm 5.2.2M): the same comparisons in every lane."""
-    cdef size top = 1, p, q, r, d, i
+    cdef size top = 1, p, q, r, d, start, i
     cdef vec a, b
     while 2 * top < n:
         top *= 2
     p = top
-    while p:
+    while p > 0:
         q, r, d = top, 0, p
-        while d:
-            i = r
-            while i < n - d:
-                a, b = x[i], x[i + d]
-                x[i], x[i + d] = vmin(a, b), vmax(a, b)
-                i += 1 if (i + 1) & p == r else p + 1
+        while d > 0:
+            start = r  # compare x[i] with x[i + d] for each i whose bit p equals r
+            while start < n - d:
+                for i in range(start, min(start + p, n - d)):
+                    a, b = x[i], x[i + d]
+                    x[i], x[i + d] = vmin(a, b), vmax(a, b)
+                start += 2 * p
             d, q, r = q - p, q // 2, p
         p //= 2
 
 
-cdef vec distance(Distance kind, const vec* x, size n) noexcept nogil:
+cdef vec anderson_darling(const vec* x, size n) noexcept nogil:
     """The statistic of n sorted, standardised values in each lane."""
     cdef vec small[AT_ONCE]
     cdef vec large[AT_ONCE]
-    cdef vec zero = splat(0), total = zero, z, rest, gap
+    cdef vec zero = splat(0), total = zero, log_z, log_rest
+    cdef size i, k, count, first = 0
+    while first < n:
+        count = min(<size>AT_ONCE, n - first)
+        tails(small, large, x + first, count, True)
+        for k in range(count):
+            i = first + k
+            log_z = if_less(x[i], zero, small[k], large[k])
+            log_rest = if_less(x[i], zero, large[k], small[k])  # ln(1 - z)
+            total += splat(2 * i + 1) * log_z + splat(2 * (n - i) - 1) * log_rest
+        first += count
+    return splat(-n) - total / splat(n)
+
+
+cdef vec gap_statistic(Distance kind, const vec* x, size n) noexcept nogil:
+    """The same for the other two, which measure the gaps between z_i and (i + 1/2) / n."""
+    cdef vec small[AT_ONCE]
+    cdef vec large[AT_ONCE]
+    cdef vec zero = splat(0), squares = zero, widest = zero, gap
     cdef size i, k
     for i in range(n):
         k = i % AT_ONCE
         if k == 0:
-            tails(small, large, x + i, min(<size>AT_ONCE, n - i), kind == ANDERSON_DARLING)
-        z = if_less(x[i], zero, small[k], large[k])
-        if kind == ANDERSON_DARLING:  # z holds ln z, and `rest` ln(1 - z)
-            rest = if_less(x[i], zero, large[k], small[k])
-            total += splat(2 * i + 1) * z + splat(2 * (n - i) - 1) * rest
-        else:
-            gap = z - splat((i + 0.5) / n)
-            total = total + gap * gap if kind == CRAMER_VON_MISES else vmax(total, vabs(gap))
-    if kind == ANDERSON_DARLING:
-        return splat(-n) - total / splat(n)
-    return splat(1.0 / (12 * n) if kind == CRAMER_VON_MISES else 0.5 / n) + total
+            tails(small, large, x + i, min(<size>AT_ONCE, n - i), False)
+        gap = if_less(x[i], zero, small[k], large[k]) - splat((i + 0.5) / n)
+        squares += gap * gap
+        widest = vmax(widest, vabs(gap))
+    if kind == CRAMER_VON_MISES:
+        return squares + splat(1.0 / (12 * n))
+    return widest + splat(0.5 / n)
 
 
 def distances(str name, cnp.ndarray rows, cnp.ndarray mean, cnp.ndarray std, bint in_order):
@@ -109,6 +126,9 @@ def distances(str name, cnp.ndarray rows, cnp.ndarray mean, cnp.ndarray std, bin
                 x[i] = (x[i] - mu) * scale
             if not in_order:
                 sort_lanes(x, n)
-            put(y, group, count, distance(kind, x, n))
+            if kind == ANDERSON_DARLING:
+                put(y, group, count, anderson_darling(x, n))
+            else:
+                put(y, group, count, gap_statistic(kind, x, n))
         restore_mode(mode)
     return result

@@ -56,7 +56,7 @@ def sensor_features(
 ):
     """samples (n, C) to (frames, columns), for frames of the FFT's size N every `hop` samples."""
     cdef size n = dim(samples, 0), C = dim(samples, 1), N = fft.N, B = bands.outputs
-    if hop < 1 or not 0 < C <= 1024 or bands.inputs != fft.M + 1:
+    if hop < 1 or not 0 < C <= 1024 or bands.inputs != fft.bins:
         raise ValueError("the hop, the channels, the FFT and the bands do not fit together")
     cdef size count = 1 + (n - N) // hop if n >= N else 0
     cdef size first_pair = (FIRST_BAND + B) * C, width = first_pair + C * (C - 1) // 2
@@ -64,11 +64,11 @@ def sensor_features(
     cdef real* source = reading(samples, n * C)
     cdef real* taper = reading(window, N)
     cdef real* target = writing(result, count * width)
-    cdef Block memory = allocate_zeros((2 * C * N + N + bands.inputs + B + width) * LANES)
+    cdef Block memory = allocate_zeros((2 * C * N + fft.room + bands.inputs + B + width) * LANES)
     cdef vec* interleaved = <vec*>memory.data  # (N, C)
     cdef vec* x = interleaved + N * C  # (C, N)
     cdef vec* windowed = x + C * N
-    cdef vec* bins = windowed + N
+    cdef vec* bins = windowed + fft.room
     cdef vec* powers = bins + bands.inputs
     cdef vec* row = powers + B
     cdef size group, first, lanes, c, t, b

@@ -6,14 +6,15 @@ cdef void emphasize(
     real* y, const real* x, size n, size begin, size count, real coefficient
 ) noexcept nogil:
     """y = x[t] - coefficient x[t - 1] for `count` t from `begin`; 0 outside the n samples."""
-    cdef size j, low = max(begin, 1), high = min(begin + count, n)
+    cdef size low = max(begin, 1), high = min(begin + count, n)  # the t that have both samples
+    cdef size j, inner = high - low
     if begin < 1 or high < begin + count:
         memset(y, 0, count * sizeof(real))
         if begin <= 0 < high:
             y[-begin] = x[0]
-    for j in range(vectors(high - low)):
-        put(y + low - begin, j, high - low,
-            get(x + low, j, high - low) - splat(coefficient) * get(x + low - 1, j, high - low))
+    for j in range(vectors(inner)):
+        put(y + low - begin, j, inner,
+            fma(splat(-coefficient), get(x + low - 1, j, inner), get(x + low, j, inner)))
 
 
 def preemphasis(cnp.ndarray x, real coefficient):
@@ -29,7 +30,7 @@ cdef inline vec floored_log(vec x, real floor) noexcept nogil:
 
 def logarithm(cnp.ndarray x, real floor):
     cdef size j, n = count_of(x)
-    cdef cnp.ndarray y = empty((<object>x).shape)
+    cdef cnp.ndarray y = empty_like(x)
     cdef real* x_data = reading(x, n)
     cdef real* y_data = writing(y, n)
     with nogil:
@@ -38,6 +39,12 @@ def logarithm(cnp.ndarray x, real floor):
     return y
 
 
+cdef struct Span:  # of a row: its first column that is not zero, and the one after its last
+    size low
+    size high
+
+
+@cython.final
 cdef class Filters:
     """A matrix (outputs, inputs) that skips each row's leading and trailing zeros.
 
@@ -46,15 +53,15 @@ cdef class Filters:
 
     cdef size outputs, inputs
     cdef Block weights, spans
-    cdef size* span  # each row's first non-zero column, and the one after its last
+    cdef Span* span
 
     def __cinit__(self, cnp.ndarray matrix):
         cdef size m, low, high, outputs = dim(matrix, 0), inputs = dim(matrix, 1)
         cdef real* w = reading(matrix, outputs * inputs)
         self.outputs, self.inputs = outputs, inputs
         self.weights = allocate(outputs * inputs)
-        self.spans = allocate(2 * outputs * (sizeof(size) // sizeof(real)))
-        self.span = <size*>self.spans.data
+        self.spans = allocate_indices(2 * outputs)
+        self.span = <Span*>self.spans.data
         copy(self.weights.data, w, outputs * inputs)
         for m in range(outputs):
             low, high = 0, inputs
@@ -62,22 +69,26 @@ cdef class Filters:
                 low += 1
             while low < high and w[m * inputs + high - 1] == 0:
                 high -= 1
-            self.span[2 * m], self.span[2 * m + 1] = low, high
+            self.span[m] = Span(low, high)
 
     cdef void weigh(self, vec* out, const vec* x) noexcept nogil:
-        cdef size m, k, high
+        """out = the matrix times x."""
+        cdef size m, k, i, high
         cdef real* w
-        cdef vec even, odd  # two sums, so that neither waits for the other
+        cdef vec sums[4]  # several, so that none waits for its last addition
         for m in range(self.outputs):
-            w, k, high = self.weights.data + m * self.inputs, self.span[2 * m], self.span[2 * m + 1]
-            even = odd = splat(0)
-            while k + 1 < high:
-                even += splat(w[k]) * x[k]
-                odd += splat(w[k + 1]) * x[k + 1]
-                k += 2
-            if k < high:
-                even += splat(w[k]) * x[k]
-            out[m] = even + odd
+            w = self.weights.data + m * self.inputs
+            k, high = self.span[m].low, self.span[m].high
+            for i in range(4):
+                sums[i] = splat(0)
+            while k + 4 <= high:
+                for i in range(4):
+                    sums[i] += splat(w[k + i]) * x[k + i]
+                k += 4
+            for i in range(3):
+                if k + i < high:
+                    sums[i] += splat(w[k + i]) * x[k + i]
+            out[m] = (sums[0] + sums[1]) + (sums[2] + sums[3])
 
     def apply(self, cnp.ndarray rows):
         """(count, inputs) to (count, outputs)."""
@@ -97,12 +108,12 @@ cdef class Filters:
         return result
 
 
+@cython.final
 cdef class Analyzer:
     """The stages fused, so that a frame never leaves the cache: pre-emphasis, window, FFT, power
     and filters; then, if there is a `dct`, log and DCT."""
 
-    cdef size length, hop
-    cdef readonly size outputs
+    cdef readonly size length, hop, outputs
     cdef real coefficient, floor
     cdef Block window
     cdef FFT fft
@@ -114,7 +125,7 @@ cdef class Analyzer:
     ):
         self.length, self.hop = count_of(window), hop
         self.coefficient, self.floor = coefficient, floor
-        if not 0 < self.length <= fft.N or not 0 < hop < 1 << 24 or filters.inputs != fft.M + 1:
+        if not 0 < self.length <= fft.N or not 0 < hop < 1 << 24 or filters.inputs != fft.bins:
             raise ValueError("the window, the hop, the FFT and the filters do not fit together")
         if dct is not None and dct.inputs != filters.outputs:
             raise ValueError("the filters and the DCT do not fit together")
@@ -124,41 +135,45 @@ cdef class Analyzer:
         self.outputs = filters.outputs if dct is None else dct.outputs
 
     cdef void cut_frames(self, vec* frames, const real* signal) noexcept nogil:
-        """Lane f of frames[t] = window[t] signal[f hop + t], then zeros up to the FFT's size."""
+        """Lane f of frames[t] = window[t] signal[f hop + t], then zeros up to the FFT's size.
+
+        It reads whole vecs: up to LANES - 1 values past the last frame, which it does not use.
+        """
         cdef vec block[LANES]
-        cdef vec window
+        cdef vec* window = <vec*>self.window.data
         cdef size j, f, hop = self.hop, length = self.length
         for j in range(vectors(length)):
-            window = (<vec*>self.window.data)[j]
             for f in range(LANES):
-                block[f] = window * get(signal + f * hop, j, length)
+                block[f] = window[j] * load(signal + f * hop + j * LANES, LANES)
             transpose_lanes(block)
             for f in range(LANES):
                 frames[j * LANES + f] = block[f]
-        for j in range(length, self.fft.N):
-            frames[j] = splat(0)
+        memset(frames + length, 0, (self.fft.N - length) * sizeof(vec))
 
     def apply(self, cnp.ndarray samples, size start, cnp.ndarray result):
         """Fill the first columns of `result` (frames, width). Frame 0 begins at sample `start`."""
         cdef size n = count_of(samples), count = dim(result, 0), width = dim(result, 1)
-        cdef size span = (LANES - 1) * self.hop + self.length, group, first, m
+        cdef size span = (LANES - 1) * self.hop + padded(self.length), group, first, m
         if width < self.outputs or not -(1 << 30) < start < 1 << 30:
             raise ValueError("the result is too narrow, or the start is out of range")
         cdef real* x = reading(samples, n)
         cdef real* target = writing(result, count * width)
-        cdef Block signal = allocate(span), bins = allocate((self.fft.M + 1) * LANES)
-        cdef size room = max(padded(self.fft.N), self.filters.outputs + self.outputs)
-        cdef Block work = allocate(room * LANES)  # the frames, and later the bands and cepstra
-        cdef vec* bands = <vec*>work.data
+        # The stages take turns at two arrays, so that everything fits the first-level cache.
+        cdef size room = max(padded(self.fft.room), self.filters.outputs + self.outputs)
+        cdef Block one = allocate(max(span, self.fft.bins * LANES)), other = allocate(room * LANES)
+        cdef real* signal = one.data
+        cdef vec* frames = <vec*>other.data
+        cdef vec* powers = <vec*>one.data
+        cdef vec* bands = <vec*>other.data
         cdef vec* out = bands if self.dct is None else bands + self.filters.outputs
         with nogil:
             mode = flush_subnormals()
             for group in range(vectors(count)):
                 first = group * LANES
-                emphasize(signal.data, x, n, start + first * self.hop, span, self.coefficient)
-                self.cut_frames(<vec*>work.data, signal.data)
-                self.fft.transform(<vec*>bins.data, <vec*>work.data, True)
-                self.filters.weigh(bands, <vec*>bins.data)
+                emphasize(signal, x, n, start + first * self.hop, span, self.coefficient)
+                self.cut_frames(frames, signal)
+                self.fft.transform(powers, frames, True)
+                self.filters.weigh(bands, powers)
                 if self.dct is not None:
                     for m in range(self.filters.outputs):
                         bands[m] = floored_log(bands[m], self.floor)

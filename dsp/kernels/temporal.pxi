@@ -20,11 +20,14 @@ cdef inline vec crosses(vec now, vec before, real level) noexcept nogil:
 cdef inline real measure(Measure kind, const real* x, size n, real threshold) noexcept nogil:
     cdef vec total = splat(0), now, before
     cdef size j
-    if kind == ENERGY or kind == MAGNITUDE:
+    if kind == ENERGY:
         for j in range(vectors(n)):
-            now = get(x, j, n)
-            total += now * now if kind == ENERGY else vabs(now)
-        return lane_sum(total) if kind == ENERGY else lane_sum(total) / n
+            total += get(x, j, n) * get(x, j, n)
+        return lane_sum(total)
+    if kind == MAGNITUDE:
+        for j in range(vectors(n)):
+            total += vabs(get(x, j, n))
+        return lane_sum(total) / n
     for j in range(vectors(n - 1)):
         now, before = get(x + 1, j, n - 1), get(x, j, n - 1)
         total += crosses(now, before, threshold)
@@ -57,7 +60,9 @@ def fill_deltas(cnp.ndarray features, size columns, size D):
     if columns < 1 or not 0 < D < 1000:
         raise ValueError("columns and D must be positive")
     cdef real* c = writing(features, T * width)
-    cdef vec total, scale = splat(3.0 / (D * (D + 1) * (2 * D + 1)))
+    cdef real* later
+    cdef real* earlier
+    cdef vec total, scale = splat(3.0 / (D * (D + 1) * (2 * D + 1)))  # 1 / (2 sum n^2)
     with nogil:
         mode = flush_subnormals()
         for order in range(width // columns - 1):
@@ -65,8 +70,8 @@ def fill_deltas(cnp.ndarray features, size columns, size D):
                 for j in range(vectors(columns)):
                     total = splat(0)
                     for n in range(1, D + 1):
-                        total += splat(n) * (get(c + min(t + n, T - 1) * width, j, columns)
-                                             - get(c + max(t - n, 0) * width, j, columns))
+                        later, earlier = c + min(t + n, T - 1) * width, c + max(t - n, 0) * width
+                        total += splat(n) * (get(later, j, columns) - get(earlier, j, columns))
                     put(c + t * width + columns, j, columns, total * scale)
             c += columns
         restore_mode(mode)

@@ -16,9 +16,12 @@ cdef extern from *:
 
 
 def instruction_sets():
-    if not HAS_AVX2:
-        return ["baseline"]
-    return ["baseline", "avx2", "avx512"] if HAS_AVX512 else ["baseline", "avx2"]
+    names = ["baseline"]
+    if HAS_AVX2:
+        names.append("avx2")
+        if HAS_AVX512:
+            names.append("avx512")
+    return names
 
 
 def has_vnni():

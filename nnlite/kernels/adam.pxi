@@ -1,17 +1,31 @@
 # The optimiser, on a layer's flat buffers. Equations: reference/adam.py.
 
 
+cdef enum:
+    SHORT_SUM = 1024  # vecs whose squares are added in the kernel's own precision
+
+
+cdef inline real few_squares(const real* x, size n) noexcept nogil:
+    cdef vec sums[4]  # several, so that none waits for its last addition
+    cdef size j, i, rounds = n // (4 * LANES)
+    for i in range(4):
+        sums[i] = splat(0)
+    for j in range(rounds):
+        for i in range(4):
+            sums[i] += (<vec*>x)[4 * j + i] * (<vec*>x)[4 * j + i]
+    for j in range(4 * rounds, vectors(n)):
+        sums[0] += get(x, j, n) * get(x, j, n)
+    return lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]))
+
+
 def sum_of_squares(cnp.ndarray x):
-    cdef size j, n = count_of(x)
+    cdef size start = 0, n = count_of(x)
     cdef real* data = reading(x, n)
-    cdef vec part = splat(0)
     cdef double total = 0
     mode = flush_subnormals()
-    for j in range(vectors(n)):
-        part += get(data, j, n) * get(data, j, n)
-        if j % 256 == 255:  # short sums keep float32 accurate
-            total, part = total + lane_sum(part), splat(0)
-    total += lane_sum(part)
+    while start < n:
+        total += few_squares(data + start, min(SHORT_SUM * LANES, n - start))
+        start += SHORT_SUM * LANES
     restore_mode(mode)
     return total
 

@@ -3,10 +3,7 @@
 #
 # Every array here is `n` vecs long, and `gates` is four such arrays end to end. Forward, it
 # arrives holding the matrix products and leaves holding what the backward step needs.
-
-
-cdef inline vec sigmoid(vec x) noexcept nogil:
-    return 1 / (1 + exp(-x))
+# fma(a, b, c) is a * b + c, spelled out so that a stream and a batch round it alike.
 
 
 cdef inline void lstm_step(vec* gates, vec* h, vec* c, size n) noexcept nogil:
@@ -15,13 +12,11 @@ cdef inline void lstm_step(vec* gates, vec* h, vec* c, size n) noexcept nogil:
     cdef vec* g = gates + 2 * n
     cdef vec* o = gates + 3 * n
     cdef size j
+    for j in range(n):  # two short loops: the processor overlaps more of their rounds
+        i[j], f[j], g[j] = sigmoid(i[j]), sigmoid(f[j]), tanh(g[j])
+        c[j] = fma(f[j], c[j], i[j] * g[j])
     for j in range(n):
-        i[j] = sigmoid(i[j])
-        f[j] = sigmoid(f[j])
-        g[j] = tanh(g[j])
         o[j] = sigmoid(o[j])
-    for j in range(n):
-        c[j] = f[j] * c[j] + i[j] * g[j]
         h[j] = o[j] * tanh(c[j])
 
 
@@ -53,11 +48,10 @@ cdef inline void gru_step(vec* gates, vec* h, size n) noexcept nogil:
     cdef vec* u = gates + 3 * n
     cdef size j
     for j in range(n):
-        r[j] = sigmoid(r[j])
-        z[j] = sigmoid(z[j])
+        r[j], z[j] = sigmoid(r[j]), sigmoid(z[j])
     for j in range(n):
-        g[j] = tanh(g[j] + r[j] * u[j])
-        h[j] = (1 - z[j]) * g[j] + z[j] * h[j]
+        g[j] = tanh(fma(r[j], u[j], g[j]))
+        h[j] = fma(z[j], h[j], (1 - z[j]) * g[j])
 
 
 cdef inline void gru_step_backward(

@@ -1,7 +1,5 @@
 # y = W x + b for each row of x. Equations: reference/feedforward.py.
 
-cimport cython
-
 
 @cython.final
 cdef class Dense:
@@ -16,10 +14,10 @@ cdef class Dense:
         if min(I, O) < 1:
             raise ValueError("sizes must be positive")
         self.I, self.O = I, O
-        self.w_t = packed_zeros(I, O)
+        self.w_t = allocate_packed(I, O)
         self.w_t.set_columns(0, reading(weight, O * I), O, I)
         if training:
-            self.w = packed_zeros(O, I)
+            self.w = allocate_packed(O, I)
             self.w.set_rows(0, reading(weight, O * I), O, I)
         self.bias = allocate_zeros(O)
         if bias is not None:
@@ -28,35 +26,44 @@ cdef class Dense:
     cdef inline void forward_rows(self, size rows, Matrix x, Matrix y) noexcept nogil:
         multiply(rows, self.O, self.I, x, self.w_t.b, rows_of(self.bias.data, 0), y, False)
 
-    def forward(self, cnp.ndarray x, cnp.ndarray y):
-        """x (rows, I) to y (rows, O)."""
-        cdef size rows = dim(x, 0), I = self.I, O = self.O, r = 0
+    def forward(self, cnp.ndarray x, cnp.ndarray y, size parts, size part):
+        """x (..., I) to y (..., O), for one of `parts` equal shares of the rows."""
+        cdef size I = self.I, O = self.O, rows = count_of(x) // I
+        cdef size r = share(rows, parts, part), end = share(rows, parts, part + 1)
         cdef real* x_data = reading(x, rows * I)
         cdef real* y_data = writing(y, rows * O)
         with nogil:
             mode = flush_subnormals()
-            while r < rows:
-                self.forward_rows(min(<size>RUN, rows - r), rows_of(x_data + r * I, I),
+            while r < end:
+                self.forward_rows(min(<size>RUN, end - r), rows_of(x_data + r * I, I),
                                   rows_of(y_data + r * O, O))
                 r += RUN
             restore_mode(mode)
 
-    def backward(self, cnp.ndarray x, cnp.ndarray dy, cnp.ndarray dx):
-        """Write dx (rows, I) unless it is None; return dW (O, I) and db (O)."""
-        cdef size rows = dim(x, 0), I = self.I, O = self.O, r = 0
+    def backward(self, cnp.ndarray x, cnp.ndarray dy, cnp.ndarray dx, size parts, size part):
+        """For a share of the rows, write dx unless it is None; return their dW (O, I) and db."""
+        cdef size I = self.I, O = self.O, rows = count_of(x) // I
+        cdef size r = share(rows, parts, part), end = share(rows, parts, part + 1)
         cdef real* x_data = reading(x, rows * I)
         cdef real* dy_data = reading(dy, rows * O)
         cdef real* dx_data = NULL if dx is None else writing(dx, rows * I)
         cdef DenseGradients gradients = DenseGradients(self)
         with nogil:
             mode = flush_subnormals()
-            while r < rows:
-                gradients.add_rows(min(<size>RUN, rows - r), rows_of(x_data + r * I, I),
+            while r < end:
+                gradients.add_rows(min(<size>RUN, end - r), rows_of(x_data + r * I, I),
                                    rows_of(dy_data + r * O, O),
                                    NULL if dx_data == NULL else dx_data + r * I)
                 r += RUN
             restore_mode(mode)
         return gradients.result()
+
+
+cdef size share(size rows, size parts, size part) except -1:
+    """The row at which a part begins."""
+    if not (0 < parts <= 1 << 20 and 0 <= part <= parts):
+        raise ValueError("there is no such part")
+    return rows // parts * part + min(part, rows % parts)
 
 
 @cython.final

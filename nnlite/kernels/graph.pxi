@@ -14,7 +14,7 @@ cdef class Groups:
     cdef size* starts
     cdef size* targets
     cdef size* relations
-    cdef tuple owned
+    cdef tuple owned  # keeps the four arrays alive
 
     def __cinit__(
         self, cnp.ndarray sources, cnp.ndarray starts, cnp.ndarray targets, cnp.ndarray relations,
@@ -32,7 +32,7 @@ cdef class Groups:
         """From group g on, list up to RUN groups of one relation with targets in low:high."""
         cdef size n = 0
         while g[0] < self.count and n < RUN:
-            if n and self.relations[g[0]] != self.relations[run[0]]:
+            if n > 0 and self.relations[g[0]] != self.relations[run[0]]:
                 break
             if low <= self.targets[g[0]] < high:
                 run[n] = g[0]
@@ -76,8 +76,8 @@ cdef class Relations:
         if min(R, I, O) < 1:
             raise ValueError("sizes must be positive")
         self.I, self.O = I, O
-        self.w = [packed_zeros(I, O) for r in range(R)]
-        self.w_t = [packed_zeros(O, I) for r in range(R if training else 0)]
+        self.w = [allocate_packed(I, O) for r in range(R)]
+        self.w_t = [allocate_packed(O, I) for r in range(R)] if training else []
         for r in range(R):
             (<Packed>self.w[r]).set_rows(0, data + r * I * O, I, O)
             if training:
@@ -93,7 +93,10 @@ cdef class Relations:
         cdef size run[RUN]
         cdef size g = 0, n, k
         cdef Matrix w
-        while n := graph.next_run(run, &g, low, high):
+        while True:
+            n = graph.next_run(run, &g, low, high)
+            if n == 0:
+                break
             w = (<Packed>self.w[graph.relations[run[0]]]).b
             with nogil:
                 mode = flush_subnormals()
@@ -120,7 +123,10 @@ cdef class Relations:
         cdef size run[RUN]
         cdef size g = 0, n, k, r
         cdef Matrix w_t
-        while n := graph.next_run(run, &g, low, high):
+        while True:
+            n = graph.next_run(run, &g, low, high)
+            if n == 0:
+                break
             r = graph.relations[run[0]]
             w_t = (<Packed>self.w_t[r]).b
             with nogil:

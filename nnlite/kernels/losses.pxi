@@ -4,42 +4,38 @@
 # their quotient. A class label of -1, or a NaN target, has weight 0.
 
 
-cdef void softmax_rows(real* p, real* log_total, const real* z, size rows, size C) noexcept nogil:
-    """p = e^z / sum(e^z) and log_total = ln sum(e^z), for rows <= LANES: one row in each lane."""
-    cdef vec block[LANES]
-    cdef real* lanes = <real*>block
-    cdef vec top = splat(0), total = splat(0)
-    cdef size j, k, stage, classes
-    for stage in range(3):  # the maximum, which keeps exp in range; the sum; the quotients
-        for j in range(vectors(C)):
-            classes = min(<size>LANES, C - j * LANES)
-            if stage == 0 or C > LANES:
-                memset(block, 0, sizeof(block))
-                transpose(lanes, LANES, z + j * LANES, C, rows, classes, False)
-            for k in range(classes):
-                if stage == 0:
-                    top = block[k] if j + k == 0 else vmax(top, block[k])
-                elif stage == 1:
-                    total += exp(block[k] - top)
-                else:
-                    block[k] = exp(block[k] - top) / total
-            if stage == 2:
-                transpose(p + j * LANES, C, lanes, LANES, classes, rows, False)
-    store(log_total, LANES, top + log(total))
+cdef vec softmax_rows(real* p, const real* z, size rows, size C, vec* work) noexcept nogil:
+    """p = e^z / sum(e^z) for up to LANES rows, one in each lane. Returns ln sum(e^z).
+
+    `work` is room for C vecs.
+    """
+    cdef size k
+    transpose(<real*>work, LANES, z, C, rows, C, False)
+    cdef vec top = work[0], total = splat(0)
+    for k in range(1, C):
+        top = vmax(top, work[k])
+    for k in range(C):
+        work[k] = exp(work[k] - top)  # less the maximum, which keeps exp in range
+        total += work[k]
+    for k in range(C):
+        work[k] /= total
+    transpose(p, C, <real*>work, LANES, C, rows, False)
+    return top + log(total)
 
 
 def softmax(cnp.ndarray z):
     """z (rows, C) to probabilities."""
-    cdef size rows = dim(z, 0), C = dim(z, 1), j, r
+    cdef size rows = dim(z, 0), C = dim(z, 1), group, r
     cdef cnp.ndarray p = empty((rows, C))
     cdef real* z_data = reading(z, rows * C)
     cdef real* p_data = writing(p, rows * C)
-    cdef real log_total[LANES]
+    cdef Block work = allocate_zeros(max(C, 1) * LANES)
     with nogil:
         mode = flush_subnormals()
-        for j in range(vectors(rows)):
-            r = j * LANES
-            softmax_rows(p_data + r * C, log_total, z_data + r * C, min(<size>LANES, rows - r), C)
+        for group in range(vectors(rows)):
+            r = group * LANES
+            softmax_rows(p_data + r * C, z_data + r * C, min(<size>LANES, rows - r), C,
+                         <vec*>work.data)
         restore_mode(mode)
     return p
 
@@ -81,6 +77,7 @@ def cross_entropy(cnp.ndarray z, cnp.ndarray labels, cnp.ndarray class_weights):
     cdef real* dz_data = writing(dz, rows * C)
     cdef size* label = indices(labels, rows, -1, C - 1)
     cdef real* weights = NULL if class_weights is None else reading(class_weights, C)
+    cdef Block work = allocate_zeros(max(C, 1) * LANES)
     cdef real log_total[LANES]
     cdef real w
     cdef double loss = 0, weight = 0
@@ -88,8 +85,9 @@ def cross_entropy(cnp.ndarray z, cnp.ndarray labels, cnp.ndarray class_weights):
         mode = flush_subnormals()
         for r in range(rows):
             if r % LANES == 0:
-                k = min(<size>LANES, rows - r)
-                softmax_rows(dz_data + r * C, log_total, z_data + r * C, k, C)
+                store(log_total, LANES, softmax_rows(
+                    dz_data + r * C, z_data + r * C, min(<size>LANES, rows - r), C, <vec*>work.data
+                ))
             w = 0
             if label[r] >= 0:
                 w = 1 if weights == NULL else weights[label[r]]
@@ -104,6 +102,7 @@ def cross_entropy(cnp.ndarray z, cnp.ndarray labels, cnp.ndarray class_weights):
 
 
 cdef tuple pointwise_loss(bint binary, cnp.ndarray z, cnp.ndarray targets, real w0, real w1):
+    """Binary cross-entropy, with weights for the targets 0 and 1, or else the squared error."""
     cdef size j, n = count_of(z)
     cdef cnp.ndarray dz = empty_like(z)
     cdef real* z_data = reading(z, n)

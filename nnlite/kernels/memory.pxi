@@ -30,6 +30,8 @@ cdef Allocation take_spare(size index) noexcept:
     return spare
 
 
+@cython.final
+@cython.freelist(16)
 cdef class Block:
     """Uninitialised reals."""
 
@@ -54,7 +56,7 @@ cdef Block allocate(size count):
     if not 0 <= count < (<size>1) << (8 * sizeof(size) - 5):
         raise MemoryError()
     if need >= LARGE_BYTES:
-        for i in range(spare_count - 1, -1, -1):
+        for i in reversed(range(spare_count)):
             if need <= spares[i].capacity <= need + need // 2:
                 block.own = take_spare(i)
                 break
@@ -73,19 +75,41 @@ cdef Block allocate_zeros(size count):
     return block
 
 
+cdef Block allocate_indices(size count):
+    """Room for `count` values of the type `size`."""
+    return allocate(count * (sizeof(size) // sizeof(real)))
+
+
+cdef inline size spread_row(size n) noexcept nogil:
+    """A row step for n reals, of an odd number of cache lines: such rows use the whole cache."""
+    cdef size per_line = LINE // sizeof(real)
+    cdef size lines = (n + per_line - 1) // per_line
+    return (lines | 1) * per_line
+
+
+cdef cnp.ndarray new_array(int ndim, cnp.npy_intp* dims):
+    cdef double count = 1
+    cdef int axis
+    for axis in range(ndim):
+        count *= dims[axis]
+    if count * sizeof(real) < LARGE_BYTES or count > 1e15:  # NumPy refuses the impossible
+        return cnp.PyArray_SimpleNew(ndim, dims, REAL)
+    cdef Block block = allocate(<size>count)
+    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(ndim, dims, REAL, block.data)
+    cnp.set_array_base(array, block)
+    return array
+
+
 cpdef cnp.ndarray empty(tuple shape):
     """Like numpy.empty, in this module's precision, on a Block."""
     cdef cnp.npy_intp dims[32]
-    cdef size i
-    cdef double count = 1
+    cdef size axis
     if shape is None or len(shape) > 32:
         raise ValueError("a kernel takes at most 32 dimensions")
-    for i in range(len(shape)):
-        dims[i] = shape[i]
-        count *= dims[i]
-    if count * sizeof(real) < LARGE_BYTES or count > 1e15:
-        return cnp.PyArray_EMPTY(len(shape), dims, REAL, 0)
-    cdef Block block = allocate(<size>count)
-    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(len(shape), dims, REAL, block.data)
-    cnp.set_array_base(array, block)
-    return array
+    for axis in range(len(shape)):
+        dims[axis] = shape[axis]
+    return new_array(len(shape), dims)
+
+
+cdef inline cnp.ndarray empty_like(cnp.ndarray x):
+    return new_array(cnp.PyArray_NDIM(x), cnp.PyArray_DIMS(x))

@@ -20,10 +20,6 @@ cdef inline vec apply_formula(Formula formula, vec x, vec dy) noexcept nogil:
     return dy * (1 - x * x)
 
 
-cdef inline cnp.ndarray empty_like(cnp.ndarray x):
-    return empty((<object>x).shape)
-
-
 cdef cnp.ndarray pointwise(Formula formula, cnp.ndarray x, cnp.ndarray dy):
     cdef size j, n = count_of(x)
     cdef cnp.ndarray y = empty_like(x)
@@ -69,10 +65,11 @@ def dropout(cnp.ndarray x, double rate, uint32_t seed):
     cdef real* x_data = reading(x, n)
     cdef real* y_data = writing(y, n)
     cdef uint32_t limit = <uint32_t>(rate * 4294967296.0)
-    cdef real scale = 1 / (1 - rate)
+    cdef real factor, scale = 1 / (1 - rate)
     with nogil:
         for i in range(n):
-            y_data[i] = x_data[i] * scale * <real>(scramble(seed + <uint32_t>i) >= limit)
+            factor = scale if scramble(seed + <uint32_t>i) >= limit else 0
+            y_data[i] = x_data[i] * factor
     return y
 
 

@@ -100,6 +100,8 @@ INLINE vec vsqrt(vec x) {
 }
 #endif
 INLINE vec vabs(vec x) { return from_bits(to_bits(x) << 1 >> 1); }
+INLINE vec clamp(vec x, real limit) { return vmin(splat(limit), vmax(splat(-limit), x)); }
+INLINE vec bitwise_or(vec a, vec b) { return from_bits(to_bits(a) | to_bits(b)); }
 
 /* a * b + c, fused wherever the instruction set can, so that no optimiser's choice changes a sum. */
 INLINE vec vfma(vec a, vec b, vec c) {
@@ -125,13 +127,18 @@ INLINE real lane_sum(vec x) {
 /* ---- Memory ---- */
 
 /* Read or write the first n reals at p, or a whole vec if n >= LANES. Idle lanes read as 0. */
+#ifdef __GNUC__
+#define WHOLE(n) __builtin_expect((n) >= LANES, 1)
+#else
+#define WHOLE(n) ((n) >= LANES)
+#endif
 #if defined(X86) && BYTES == 64
 INLINE vec load(const real *p, ptrdiff_t n) {
-    if (n >= LANES) return *(const vec *)p;
+    if (WHOLE(n)) return *(const vec *)p;
     return X86(maskz_loadu)((1u << n) - 1, p);
 }
 INLINE void store(real *p, ptrdiff_t n, vec x) {
-    if (n >= LANES) *(vec *)p = x; else X86(mask_storeu)(p, (1u << n) - 1, x);
+    if (WHOLE(n)) *(vec *)p = x; else X86(mask_storeu)(p, (1u << n) - 1, x);
 }
 #elif defined(X86) && BYTES == 32
 INLINE __m256i first_lanes(ptrdiff_t n) {
@@ -139,27 +146,50 @@ INLINE __m256i first_lanes(ptrdiff_t n) {
                               _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 INLINE vec load(const real *p, ptrdiff_t n) {
-    if (n >= LANES) return *(const vec *)p;
+    if (WHOLE(n)) return *(const vec *)p;
     return X86(maskload)(p, first_lanes(n));
 }
+/* In pieces of 16, 8 and 4 bytes, because AVX2's masked store is slow on AMD's processors. */
 INLINE void store(real *p, ptrdiff_t n, vec x) {
-    if (n >= LANES) *(vec *)p = x; else X86(maskstore)(p, first_lanes(n), x);
+    if (WHOLE(n)) { *(vec *)p = x; return; }
+    const ptrdiff_t bytes = n * (ptrdiff_t)sizeof(real);
+    float *target = (float *)p;
+    __m128 rest = _mm256_castps256_ps128((__m256)x);
+    if (bytes & 16) {
+        _mm_storeu_ps(target, rest);
+        rest = _mm256_extractf128_ps((__m256)x, 1);
+        target += 4;
+    }
+    if (bytes & 8) {
+        _mm_storel_pi((__m64 *)target, rest);
+        rest = _mm_movehl_ps(rest, rest);
+        target += 2;
+    }
+    if (bytes & 4) _mm_store_ss(target, rest);
 }
 #else
 INLINE vec load(const real *p, ptrdiff_t n) {
-    if (n >= LANES) return *(const vec *)p;
+    if (WHOLE(n)) return *(const vec *)p;
     real lane[LANES] = {0};
     UNROLL for (int i = 0; i < LANES - 1; i++) if (i < n) lane[i] = p[i];
     return *(vec *)lane;
 }
 INLINE void store(real *p, ptrdiff_t n, vec x) {
-    if (n >= LANES) { *(vec *)p = x; return; }
+    if (WHOLE(n)) { *(vec *)p = x; return; }
     real lane[LANES];
     memcpy(lane, &x, BYTES);
     UNROLL for (int i = 0; i < LANES - 1; i++) if (i < n) p[i] = lane[i];
 }
 #endif
 
+/* Start to bring n reals into the cache. It is only a hint, so any address will do. */
+INLINE void prefetch(const real *p, ptrdiff_t n) {
+#ifdef __GNUC__
+    for (ptrdiff_t i = 0; i < n; i += 64 / sizeof(real)) __builtin_prefetch(p + i);
+#endif
+}
+
+/* INTERLEAVE(a, b, k) is a[k], b[k], a[k + 1], b[k + 1] and so on. */
 #if LANES > 1
 #define ZIP2(k) k, k + LANES
 #define ZIP4(k) ZIP2(k), ZIP2(k + 1)
@@ -183,7 +213,23 @@ INLINE void store(real *p, ptrdiff_t n, vec x) {
 
 /* Transpose LANES vecs in place: log2(LANES) perfect shuffles. */
 INLINE void transpose_lanes(vec *v) {
-#if LANES > 1
+#if defined(X86) && BYTES == 32
+    /* AVX2 shuffles cheaply only within half a vec: transpose the quarters, then swap two. */
+    const int half = LANES / 2;
+    vec t[LANES];
+    UNROLL for (int pass = 1; pass < half; pass *= 2) {
+        UNROLL for (int top = 0; top < LANES; top += half)
+            UNROLL for (int i = 0; i < half / 2; i++) {
+                t[top + 2 * i] = X86(unpacklo)(v[top + i], v[top + i + half / 2]);
+                t[top + 2 * i + 1] = X86(unpackhi)(v[top + i], v[top + i + half / 2]);
+            }
+        UNROLL for (int i = 0; i < LANES; i++) v[i] = t[i];
+    }
+    UNROLL for (int i = 0; i < half; i++) {
+        v[i] = X86(permute2f128)(t[i], t[i + half], 0x20);
+        v[i + half] = X86(permute2f128)(t[i], t[i + half], 0x31);
+    }
+#elif LANES > 1
     UNROLL for (int pass = 1; pass < LANES; pass *= 2) {
         vec t[LANES];
         UNROLL for (int i = 0; i < LANES / 2; i++) {
@@ -193,69 +239,6 @@ INLINE void transpose_lanes(vec *v) {
         UNROLL for (int i = 0; i < LANES; i++) v[i] = t[i];
     }
 #endif
-}
-
-/* ---- exp, tanh and log: relative error under 1e-6 in float and 1e-15 in double ---- */
-
-#define MANTISSA BY_PRECISION(23, 52)
-#define BIAS BY_PRECISION(127, 1023)
-#define EXP_LIMIT BY_PRECISION(87, 708) /* arguments are clamped, so that exp stays normal */
-#define LN2_HIGH BY_PRECISION(0.693359375f, 0.693147180369123816490)
-#define LN2_LOW BY_PRECISION(-2.12194440e-4f, 1.90821492927058770002e-10)
-/* Adding this rounds to a whole number n, and leaves n + BIAS in the lowest bits. */
-#define ROUNDER ((real)(3 * ((word)1 << (MANTISSA - 1)) + BIAS))
-
-/* e^x = 2^n (1 + p), with x = n ln 2 + r and p a series for e^r - 1. Returns p. */
-INLINE vec exp_parts(vec x, vec *power) {
-    x = vmin(splat(EXP_LIMIT), vmax(splat(-EXP_LIMIT), x));
-    vec rounded = vfma(x, splat((real)1.4426950408889634), splat(ROUNDER));
-    vec n = rounded - ROUNDER;
-    *power = from_bits(to_bits(rounded) << MANTISSA);
-#if defined(FUSED) && !defined(NNLITE_F64)
-    vec r = vfma(n, splat(-(LN2_HIGH + LN2_LOW)), x);
-#else
-    vec r = vfma(n, splat(-LN2_LOW), vfma(n, splat(-LN2_HIGH), x));
-#endif
-#ifdef NNLITE_F64
-    double factorial = 6227020800; /* Taylor's, from r^13 / 13! down */
-    vec p = splat(1 / factorial);
-    UNROLL for (int k = 13; k > 1; k--) p = vfma(p, r, splat(1 / (factorial /= k)));
-    return p * r;
-#else
-    /* Near Taylor's 1/2, 1/6, 1/24, 1/120, but fitted for the least largest relative error. */
-    vec r2 = r * r;
-    vec low = vfma(r, splat(0.166668316f), splat(0.499994003f));
-    vec high = vfma(r, splat(0.00833808026f), splat(0.0418729761f));
-    return vfma(vfma(high, r2, low), r2, r);
-#endif
-}
-
-INLINE vec vexp(vec x) {
-    vec power, p = exp_parts(x, &power);
-    return vfma(power, p, power);
-}
-
-INLINE vec vtanh(vec x) {
-    vec power, p = exp_parts(x + x, &power);
-    vec expm1 = vfma(power, p, power - 1);
-    return expm1 / (expm1 + 2);
-}
-
-/* For normal x > 0: x = 2^n m with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
-INLINE vec vlog(vec x) {
-    const words root_half = to_bits(splat((real)0.7071067811865476));
-    const int terms = BY_PRECISION(5, 10);
-    words shifted = to_bits(x) + (to_bits(splat(1)) - root_half);
-    vec n = from_bits(to_bits(splat(ROUNDER - BIAS)) + (shifted >> MANTISSA)) - ROUNDER;
-    vec m = from_bits((shifted & (((word)1 << MANTISSA) - 1)) + root_half);
-    vec s = (m - 1) / (m + 1), s2 = s * s;
-    vec sums[2]; /* of the even and the odd terms, so that neither waits for the other */
-    UNROLL for (int k = terms - 1; k >= 0; k--) {
-        const vec term = splat((real)2 / (real)(2 * k + 1));
-        sums[k % 2] = k + 2 < terms ? vfma(sums[k % 2], s2 * s2, term) : term;
-    }
-    vec rest = vfma(n, splat(LN2_LOW), x - x); /* x - x is 0, or passes a NaN on */
-    return vfma(n, splat(LN2_HIGH), vfma(vfma(sums[1], s2, sums[0]), s, rest));
 }
 
 /* ---- Subnormals: flushed to zero inside a kernel, where they would cost 100 cycles each ---- */

@@ -44,6 +44,10 @@ def _fft(rng: Generator) -> tuple[Any, ...]:
     return _frames(rng), 2 ** _size(rng, 6, 9)
 
 
+def _fft_of_any_size(rng: Generator) -> tuple[Any, ...]:
+    return _frames(rng), _size(rng, 64, 600)
+
+
 def _mel(rng: Generator) -> tuple[Any, ...]:
     return rng.uniform(2000, 16_000), 512, _size(rng, 1, 26)
 
@@ -78,6 +82,8 @@ ARGUMENTS: dict[str, Arguments] = {
     "mel_filterbank": _mel,
     "rfft": _fft,
     "power_spectrum": _fft,
+    "rfft, mixed radix": _fft_of_any_size,
+    "mfcc, n_fft=400": lambda rng: (_signal(rng),),
     "apply_filterbank": _power_and_filters,
     "log": lambda rng: (_frames(rng) ** 8,),
     "dct": lambda rng: (normal(rng, 19, 26), _size(rng, 1, 26)),
@@ -111,6 +117,8 @@ STAGES: list[tuple[str, str, str, Callable[..., Any]]] = [
     ("machine; vad", "eq. 13", "dct", plain.dct),
     ("machine; vad", "eq. 14", "deltas", plain.deltas),
     ("vad", "section 2.3", "mfcc", lambda x: plain.mfcc(x, 16_000, 400, 160)),
+    ("none", "any size", "rfft, mixed radix", plain.dft),
+    ("none", "any size", "mfcc, n_fft=400", lambda x: plain.mfcc(x, 16_000, 400, 160, 400)),
     ("none", "noise floor", "NoiseFloor", lambda M: plain.noise_floor(M, *FLOOR_RATES)),
     ("none", "sensor bands", "sensor_features", plain.sensor_features),
     ("spectrum", "eq. 2", "block_energy", iq.block_energy),
@@ -131,6 +139,10 @@ def _compiled(name: str, first: Any, rest: list[Any], dtype: str) -> Array:
         first = first.astype(dtype)
     if name == "mfcc":
         return dsp.mfcc(first, 16_000, dtype=dtype)
+    if name == "mfcc, n_fft=400":
+        return dsp.mfcc(first, 16_000, preset=dsp.Preset(n_fft=400), dtype=dtype)
+    if name == "rfft, mixed radix":
+        return dsp.rfft(first, *rest)
     if name == "NoiseFloor":
         return dsp.NoiseFloor(FLOOR_RATES).push(first)
     return np.asarray(getattr(dsp, name)(first, *rest))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlite import NnliteError, dsp
+from nnlite.reference import dsp as reference
 
 
 def noise(count, seed=0):
@@ -33,10 +34,36 @@ def test_the_stages_compose_to_the_fused_kernel(isa):
     assert_allclose(dsp.mfcc(x, 16_000, 1), np.hstack([static, dsp.deltas(static)]), atol=1e-3)
 
 
-@pytest.mark.parametrize("n", [4, 8, 16, 32, 1024, 2048])
-def test_fft_of_every_size(n, isa):
-    frames = noise(3 * n).reshape(3, n).astype(np.float64)
-    assert_allclose(dsp.rfft(frames), np.fft.rfft(frames), atol=1e-12)
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 3e-6), ("float64", 1e-14)])
+def test_fft_of_every_size(dtype, tolerance, isa):
+    for n in [*range(4, 131), 400, 441, 1000, 1024, 1102, 1103, 1200, 2048, 6250, 8192, 65_536]:
+        frames = noise(3 * n).reshape(3, n).astype(dtype)
+        expected = np.fft.rfft(frames.astype(np.float64))
+        assert_allclose(dsp.rfft(frames, n), expected, 0, tolerance * np.abs(expected).max())
+
+
+@pytest.mark.parametrize(
+    ("rate", "length", "hop", "n_fft"),
+    [
+        (100, 64, 10, 64),
+        (100, 50, 75, 75),
+        (16_000, 400, 160, 400),
+        (22_050, 441, 220, 441),
+        (48_000, 1200, 480, 1200),
+        (250_000, 500, 1, 512),
+        (250_000, 6250, 2500, 8192),
+    ],
+)
+def test_mel_powers_at_any_rate_and_size(rate, length, hop, n_fft, isa):
+    preset = dsp.Preset(length, hop, "samples", "drop", 0, n_fft=n_fft, n_filters=12)
+    x = noise(length + 20 * hop)
+    frames = np.array([x[t * hop : t * hop + length] for t in range(21)]) * np.hamming(length)
+    power = np.abs(np.fft.rfft(frames, n_fft)) ** 2 / n_fft
+    assert_allclose(dsp.power_spectrum(frames, n_fft), power, rtol=1e-8)
+    mel = dsp.mel_spectrogram(x, rate, preset=preset)
+    assert_allclose(mel, power @ reference.mel_filterbank(rate, n_fft, 12).T, rtol=1e-4)
+    stream = dsp.MelStream(rate, preset=preset)
+    assert_array_equal(np.concatenate([stream.push(part) for part in np.array_split(x, 9)]), mel)
 
 
 PRESETS = [
@@ -128,6 +155,7 @@ def test_the_floor_ignores_digital_silence_and_catches_up_with_a_new_noise():
         (lambda: dsp.mfcc(noise(900), 0), "rate"),
         (lambda: dsp.mfcc(noise(900), 16_000, preset="kaldi"), "one of 'paper'"),
         (lambda: dsp.mfcc(noise(900), 16_000, preset=dsp.Preset(n_fft=256)), "Use 512"),
+        (lambda: dsp.rfft(noise(900), 65_521), "prime factor above 2500.*Use 65536"),
         (lambda: dsp.mfcc(noise(900), 16_000, preset=dsp.Preset(n_filters=300)), "fewer filters"),
         (lambda: dsp.MFCCStream(16_000, preset="librosa"), "top_db=None"),
     ],

@@ -133,6 +133,15 @@ def test_activations_hold_their_stated_error(isa, dtype):
     ).all()
 
 
+def test_activations_saturate_at_one_and_never_pass_it(isa):
+    first, last = np.float32([4, 20]).view(np.int32)
+    x = np.arange(first, last + 1, 3, dtype=np.int32).view(np.float32)  # every third float
+    assert nn.Tanh()(x).max() == nn.Sigmoid()(x).max() == 1
+    huge = np.float32([-np.inf, -1e30, 1e30, np.inf])
+    assert nn.Tanh()(huge).tolist() == [-1, -1, 1, 1]
+    assert_allclose(nn.Sigmoid()(huge), [0, 0, 1, 1], rtol=0, atol=1e-37)
+
+
 def test_awkward_arrays_give_the_same_result_and_stay_untouched():
     net, x = nn.Sequential(nn.Linear(3, 4), nn.LSTM(4, 5)), noise(2, 6, 3).astype(np.float32)
     expected, frozen = net(x, [6, 3]), x.copy()

@@ -76,6 +76,25 @@ def test_any_chunking_gives_the_same_bits(kind, isa, cuts):
 
 
 @cells
+@pytest.mark.parametrize("hidden", [5, 31, 150])
+def test_the_batchs_size_changes_no_bit(kind, hidden, isa):
+    layer, x = kind(7, hidden), noise(17, 30, 7)
+    y = layer(x)
+    for batch in range(1, 17):
+        assert_array_equal(layer(x[:batch]), y[:batch])
+
+
+def test_a_stream_takes_frames_of_any_type_and_layout():
+    layer, x = GRU(3, 5), np.arange(24, dtype=np.float32).reshape(8, 3)
+    stream = layer.stream()
+    chunks = [x[:1], x[1:2].tolist(), x[2:4].astype(">f4"), np.asfortranarray(x[4:6]), x[6:6]]
+    y = [stream.push(frames=chunk) for chunk in chunks] + [stream.finish(x[6:].astype(int))]
+    assert_array_equal(np.concatenate(y), layer(x[None])[0])
+    with pytest.raises(NnliteError, match=r"\(time, 3\); got \(3,\)"):
+        stream.push(x[0])
+
+
+@cells
 def test_the_state_carries_a_sequence_on(kind):
     layer, x = kind(3, 5, 2), noise(2, 10, 3)
     first, state = layer.run(x[:, :4])

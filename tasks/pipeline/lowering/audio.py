@@ -46,6 +46,7 @@ def _log_mel(front: Mel, target: Target, cepstral: bool) -> Piece:
     hop, window, filters, _ = preset.tables(front.rate, cepstral)
     require(preset.edges in ("pad", "drop"), f"its frames have the edges {preset.edges!r}")
     require(preset.top_db is None, "its bands are floored at a peak that may come later")
+    require(preset.fft_size(front.rate) % 2 == 0, "its FFT has an odd number of points")
     return band_logs(target, window, hop, filters, preset.preemphasis, preset.edges == "pad")
 
 
