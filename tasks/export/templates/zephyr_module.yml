@@ -1,4 +1,4 @@
-name: @NAME@
+name: "@NAME@"
 build:
   cmake: zephyr
   kconfig: zephyr/Kconfig
