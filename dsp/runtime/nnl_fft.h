@@ -104,7 +104,7 @@ NNL_INLINE nnl_vector nnl_store_result(nnl_value *z, int point, nnl_complex resu
 
 /* The FFTs of four points, which need no roots. Returns the shift that suits the results. */
 NNL_OUTLINE int nnl_last_pass(nnl_value *z, const nnl_value *end) {
-    nnl_vector size = {0};
+    nnl_vector size = NNL_NO_SIZE;
     for (; z != end; z += 8 * NNL_WIDTH) {
         nnl_complex a = nnl_load_across(z, 0), c = nnl_load_across(z, 2), b, d;
         nnl_combine(&a, &c);

@@ -43,7 +43,11 @@ NNL_INLINE nnl_complex nnl_load_points(const nnl_value *from) {
     return z;
 }
 
-NNL_INLINE nnl_complex nnl_load_samples(const nnl_sample *from) { return nnl_load_points(from); }
+/* The same of the samples x[n] NNL_SAMPLE_GAIN - x[n - 1] preemphasis. */
+NNL_INLINE nnl_complex nnl_load_emphasized(const nnl_sample *x, nnl_value preemphasis) {
+    const nnl_complex z = {x[0] - x[-1] * preemphasis, x[1] - x[0] * preemphasis};
+    return z;
+}
 
 NNL_INLINE void nnl_store_points(nnl_value *to, nnl_complex z) {
     to[0] = z.re;
@@ -75,6 +79,7 @@ NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl
 }
 
 /* Integers track the size of the FFT's results, and shift them down to fit. Floats need not. */
+#define NNL_NO_SIZE 0
 #define nnl_track_size(size, x) (size)
 #define nnl_shift_for(size) ((void)(size), 0)
 #define nnl_rounding(shift) ((void)(shift), 0.0f)

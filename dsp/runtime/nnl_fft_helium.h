@@ -24,9 +24,11 @@ NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pairs) {
     return y;
 }
 
-NNL_INLINE nnl_complex nnl_load_samples(const nnl_sample *from) {
-    const int16x8_t samples = vldrhq_s16(from);
-    const nnl_complex z = {vmovlbq_s16(samples), vmovltq_s16(samples)};
+NNL_INLINE nnl_complex nnl_load_emphasized(const nnl_sample *x, nnl_value preemphasis) {
+    const int16x8_t gain = vdupq_n_s16(NNL_SAMPLE_GAIN), share = vdupq_n_s16((int16_t)preemphasis);
+    const int16x8_t now = vldrhq_s16(x), before = vldrhq_s16(x - 1);
+    const nnl_complex z = {vmullbq_int_s16(now, gain) - vmullbq_int_s16(before, share),
+                           vmulltq_int_s16(now, gain) - vmulltq_int_s16(before, share)};
     return z;
 }
 
@@ -75,12 +77,13 @@ NNL_INLINE uint32x4_t nnl_powers_of(nnl_complex z) {
 NNL_INLINE void nnl_store_power(nnl_power *to, nnl_complex z) { vstrwq_u32(to, nnl_powers_of(z)); }
 
 NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) {
-    const uint32x4_t backwards = {3, 2, 1, 0};
-    vstrwq_scatter_shifted_offset_u32(to - 3, backwards, nnl_powers_of(z));
+    vstrwq_scatter_shifted_offset_u32(to - 3, vddupq_n_u32(3, 1), nnl_powers_of(z));
 }
 
-NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return size | (x ^ (x >> 31)); }
-NNL_INLINE int nnl_size_bits(nnl_vector size) { return nnl_bit_length((uint32_t)vmaxvq_s32(0, size)); }
+/* Here the size is kept as the fewest bits that any value has had to spare. */
+#define NNL_NO_SIZE vdupq_n_s32(31)
+NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return vminq_s32(size, vclsq_s32(x)); }
+NNL_INLINE int nnl_size_bits(nnl_vector size) { return 31 - vminvq_s32(31, size); }
 
 NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
     return vmlaldavaq_u32(sum, vldrwq_u32(power), vldrhq_u32(weight));

@@ -106,8 +106,20 @@ NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pair) {
     return y;
 }
 
-NNL_INLINE nnl_complex nnl_load_samples(const nnl_sample *from) {
-    const nnl_complex z = {from[0], from[1]};
+NNL_INLINE nnl_complex nnl_load_emphasized(const nnl_sample *x, nnl_value preemphasis) {
+    nnl_complex z;
+#if NNL_ARM_DSP && defined(__ARM_FEATURE_UNALIGNED) /* two samples times two factors at once */
+    const int32_t factors = NNL_SAMPLE_GAIN << 16 | (uint16_t)-preemphasis;
+    memcpy(&z.re, x - 1, sizeof z.re);
+    memcpy(&z.im, x, sizeof z.im);
+    __asm__("smuad %0, %0, %2\n"
+            "smuad %1, %1, %2"
+            : "+&r"(z.re), "+r"(z.im)
+            : "r"(factors));
+#else
+    z.re = x[0] * NNL_SAMPLE_GAIN - x[-1] * preemphasis;
+    z.im = x[1] * NNL_SAMPLE_GAIN - x[0] * preemphasis;
+#endif
     return z;
 }
 
@@ -151,6 +163,7 @@ NNL_INLINE void nnl_store_power(nnl_power *to, nnl_complex z) {
 
 NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) { nnl_store_power(to, z); }
 
+#define NNL_NO_SIZE 0
 NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return size | (x ^ (x >> 31)); }
 NNL_INLINE int nnl_size_bits(nnl_vector size) { return nnl_bit_length((uint32_t)size); }
 

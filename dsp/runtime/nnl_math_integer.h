@@ -20,6 +20,14 @@ NNL_INLINE nnl_value nnl_mul(nnl_value a, nnl_value b) {
     const uint32_t a_low = (uint16_t)a, b_low = (uint16_t)b;
     return (int32_t)((uint32_t)(a >> 16) * (uint32_t)b + a_low * (uint32_t)(b >> 16)
                      + ((a_low * b_low + 32768) >> 16));
+#elif NNL_THUMB2 /* the last bit that is shifted out does the rounding */
+    __asm__("smull %0, %1, %0, %1\n"
+            "lsrs  %0, %0, #16\n"
+            "adc   %0, %0, %1, lsl #16"
+            : "+r"(a), "+r"(b)
+            :
+            : "cc");
+    return a;
 #else
     return (int32_t)(((int64_t)a * b + 32768) >> 16);
 #endif
@@ -69,7 +77,7 @@ NNL_INLINE nnl_value nnl_log_add(nnl_value a, nnl_value b) {
         236, 208, 184, 162, 143, 126, 112, 98, 87, 77, 68, 60, 53, 47, 41, 36, 32, 28, 25, 22, 19,
         17, 15, 13, 12, 10, 9, 8, 7, 6, 6, 5, 4, 4, 3, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1,
         0, 0};
-    const nnl_value larger = a > b ? a : b, gap = larger - (a > b ? b : a);
+    const nnl_value larger = a > b ? a : b, gap = 2 * larger - a - b;
     return gap < 12 * NNL_ONE ? larger + nnl_interpolate(gains, (uint32_t)gap) : larger;
 }
 

@@ -30,12 +30,9 @@ NNL_OUTLINE void nnl_apply_window(const nnl_mel_settings *mel, const nnl_sample 
         int i;
         NNL_UNROLL_FOUR
         for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) {
-            const nnl_complex now = nnl_load_samples(frame + 2 * i);
-            const nnl_complex before = nnl_load_samples(frame + 2 * i - 1);
-            const nnl_vector even = now.re * NNL_SAMPLE_GAIN - before.re * preemphasis;
-            const nnl_vector odd = now.im * NNL_SAMPLE_GAIN - now.re * preemphasis;
-            nnl_store_points(z + 2 * i, nnl_complex_of(nnl_times_low(even, window + i),
-                                                       nnl_times_high(odd, window + i)));
+            const nnl_complex x = nnl_load_emphasized(frame + 2 * i, preemphasis);
+            nnl_store_points(z + 2 * i, nnl_complex_of(nnl_times_low(x.re, window + i),
+                                                       nnl_times_high(x.im, window + i)));
         }
     }
 }
@@ -63,13 +60,14 @@ NNL_OUTLINE void nnl_sum_bands(const nnl_mel_settings *mel, const nnl_power *pow
     const nnl_bin_weight *weight = mel->weights;
     const uint16_t *span = mel->spans, *end = span + 2 * mel->bands;
     for (; span != end; span += 2) {
-        const nnl_power *bin = power + span[0], *last = bin + 4 * span[1];
+        const nnl_power *bin = power + span[0];
+        unsigned fours = span[1];
         nnl_band sum = 0;
         do {
             sum = nnl_add_four(sum, bin, weight);
             NNL_ADVANCE(bin, 4);
             NNL_ADVANCE(weight, 4);
-        } while (bin != last);
+        } while (--fours);
         *logs++ = sum > 0 ? nnl_log_wide((nnl_wide)sum, 2 * shift) + log_unit : NNL_LOG_ZERO;
     }
 }
