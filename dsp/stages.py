@@ -136,3 +136,18 @@ def threshold_zero_crossing_rate(frames: ArrayLike, threshold: float) -> Array:
     """
     owner = "threshold_zero_crossing_rate"
     return _measure(owner, "threshold crossings", frames, check_real(owner, "threshold", threshold))
+
+
+def magnitude_and_crossings(samples: ArrayLike, length: int, hop: int, threshold: float) -> Array:
+    """`short_time_magnitude` and `threshold_zero_crossing_rate` of each whole frame, once its mean
+    is taken away: (samples,) to (frames, 2). `length` and `hop` are in samples."""
+    owner = "magnitude_and_crossings"
+    x = as_samples(owner, samples)
+    check_int(owner, "length", length, 1, 2**24)
+    check_int(owner, "hop", hop, 1, 2**24)
+    check_real(owner, "threshold", threshold)
+    count = frame_count(len(x), length, hop, "drop")
+    if not count:
+        return np.empty((0, 2), x.dtype)
+    used = x[: (count - 1) * hop + length]
+    return compiled(x.dtype).centred_measures(used, count, length, hop, threshold)

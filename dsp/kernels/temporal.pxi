@@ -51,6 +51,31 @@ def measure_frames(str name, cnp.ndarray frames, real threshold):
     return result
 
 
+def centred_measures(cnp.ndarray samples, size count, size length, size hop, real threshold):
+    """The magnitude and the threshold crossings (count, 2) of each frame, less its mean."""
+    if count < 1 or length < 1 or hop < 1:
+        raise ValueError("count, length and hop must be positive")
+    cdef cnp.ndarray result = empty((count, 2)), room = empty((length,))
+    cdef real* x = reading(samples, (count - 1) * hop + length)
+    cdef real* y = writing(result, 2 * count)
+    cdef real* centred = writing(room, length)
+    cdef size f, j
+    cdef vec total, mean
+    with nogil:
+        mode = flush_subnormals()
+        for f in range(count):
+            total = splat(0)
+            for j in range(vectors(length)):
+                total += get(x + f * hop, j, length)
+            mean = splat(lane_sum(total) / length)
+            for j in range(vectors(length)):
+                put(centred, j, length, get(x + f * hop, j, length) - mean)
+            y[2 * f] = measure(MAGNITUDE, centred, length, 0)
+            y[2 * f + 1] = measure(THRESHOLD_CROSSINGS, centred, length, threshold)
+        restore_mode(mode)
+    return result
+
+
 def fill_deltas(cnp.ndarray features, size columns, size D):
     """Each further block of `columns` in features (T, width) becomes the deltas of the one before:
 

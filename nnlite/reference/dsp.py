@@ -76,6 +76,13 @@ def short_time_magnitude(frames: Array) -> Array:
     return np.abs(frames).mean(axis=1)
 
 
+def magnitude_and_crossings(x: Array, length: int, hop: int, T: float) -> Array:
+    """Both measures of each whole frame, about its own mean."""
+    frames = np.array([x[i : i + length] for i in range(0, len(x) - length + 1, hop)])
+    frames = frames - frames.mean(axis=1, keepdims=True)
+    return np.column_stack([short_time_magnitude(frames), threshold_zero_crossing_rate(frames, T)])
+
+
 def zero_crossing_rate(frames: Array) -> Array:
     """Z = 1/2 sum_n |sgn x[n] - sgn x[n - 1]|, with sgn 0 = 1."""
     return np.abs(np.diff(np.where(frames >= 0, 1, -1), axis=1)).sum(axis=1) / 2

@@ -111,11 +111,8 @@ class Measured(FrontEnd):
             nonlocal held
             bands = push_inner(samples, last)
             held = np.concatenate([held, samples])
-            frames = dsp.frame(held, length, hop, edges="drop")[: len(bands)]
-            frames = frames - frames.mean(axis=1, keepdims=True)
+            measures = dsp.magnitude_and_crossings(held, length, hop, self.threshold)
             held = held[len(bands) * hop :]
-            magnitude = dsp.short_time_magnitude(frames)
-            crossings = dsp.threshold_zero_crossing_rate(frames, self.threshold)
-            return np.column_stack([magnitude, crossings, bands])
+            return np.hstack([measures[: len(bands)], bands])
 
         return push

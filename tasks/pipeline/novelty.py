@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,7 +54,10 @@ class Novelty(Part):
 
     def score(self, means: Array) -> Array:
         """Windows' mean features (windows, features), of which the first count, to (windows,)."""
-        scales = np.array(self.scales, np.float32)
-        scaled = means[:, : len(scales)] * scales
-        distances = [np.linalg.norm(scaled - centre * scales, axis=1) for centre in self.centres]
-        return np.min(distances, axis=0).astype(np.float32)
+        centres, scales = self._arrays
+        offsets = (means[:, None, : len(scales)] - centres) * scales
+        return np.sqrt(np.einsum("wcf,wcf->wc", offsets, offsets).min(axis=1))
+
+    @cached_property
+    def _arrays(self) -> tuple[Array, Array]:
+        return np.array(self.centres, np.float32), np.array(self.scales, np.float32)

@@ -115,8 +115,8 @@ class WindowScoring:
         loud = audible & ~quiet
         if loud.any():
             scores[loud] = self._run_network(x[loud], lengths[loud])
-        for i in range(len(windows)):  # in order, as the gate has a memory
-            if self._gate and quiet[i]:
+        for i, is_quiet in enumerate(quiet.tolist()):  # in order, as the gate has a memory
+            if self._gate and is_quiet:
                 scores[i] = self._gated(self._gate, x[i], lengths[i], magnitude[i])
             else:
                 self._confirmed = 0.0
@@ -143,5 +143,5 @@ class WindowScoring:
 def window_means(windows: Array, lengths: Array) -> Array:
     """The mean (windows, columns) of each window's first `lengths` frames."""
     counted = np.arange(windows.shape[1]) < lengths[:, None]
-    sums = windows.sum(axis=1, where=counted[..., None])
+    sums = np.einsum("wfc,wf->wc", windows, counted.astype(np.float32))
     return sums / np.maximum(lengths, 1)[:, None].astype(np.float32)
