@@ -10,7 +10,7 @@ import nnlite
 from nnlite import tasks
 from nnlite.tasks.model import TASKS
 
-NAMES = [*TASKS, "vad_paper", "machine_paper", "network"]
+NAMES = sorted(path.stem for path in FOLDER.glob("*.npz"))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -23,7 +23,7 @@ def test_format_1_gives_the_answers_it_gave(name, cli, tmp_path):
     assert cli("info", path, "--json").json()["parameters"] > 0
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", sorted(set(TASKS) & set(NAMES)))
 def test_the_wrong_model_gets_a_clear_message(task, cli, tmp_path):
     other = "vad" if task != "vad" else "machine"
     (tmp_path / "cut.npz").write_bytes((FOLDER / f"{task}.npz").read_bytes()[:5000])

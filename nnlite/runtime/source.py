@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +54,7 @@ def table(name: str, values: Array) -> str:
 
 def headers(name: str) -> dict[str, str]:
     """The text of one of the runtime's headers and of all that it includes, by name."""
-    text = (files(__package__) / name).read_text(encoding="utf-8")
+    text = (Path(__file__).parent / name).read_text(encoding="utf-8")
     found = {name: text}
     for included in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
         if included != ONLY_IN_THE_WHEEL:

@@ -13,9 +13,9 @@ from nnlite import NnliteError
 from .. import plots
 from ..files.finding import Inputs, as_paths
 from ..files.signals import Reader
-from ..files.sources import LiveInput, Source
+from ..files.sources import LiveInput, Source, is_source
 from ..parallel import each_file
-from ..pipeline.prediction import STANDARD_INPUT, InMemory
+from ..pipeline.prediction import STANDARD_INPUT
 from ..report import Predictions, Row, plain
 from .model import Model, no_signal
 
@@ -77,7 +77,7 @@ def _record_of_file(model: Model, reader: Reader, path: Path) -> Row:
 
 def predict(
     model: Model,
-    inputs: Inputs | InMemory,
+    inputs: Inputs | Source,
     *,
     int8: bool = False,
     channel: int | None = None,
@@ -94,7 +94,7 @@ def predict(
     """
     Model.check(model)
     model = model.quantized(int8)
-    if isinstance(inputs, InMemory):
+    if is_source(inputs):
         return Labels([record_of(model, inputs)])
     paths = as_paths(inputs)
     if paths == [STANDARD_INPUT]:

@@ -1,4 +1,7 @@
-"""Opening the inputs of a signal task, whether they are sound or sensor logs."""
+"""Opening the inputs of a signal task, whether they are sound or sensor logs.
+
+The readers of tables are imported only when they are needed, so that commands start fast.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,6 @@ from nnlite import NnliteError
 from .audio import Recording
 from .finding import Inputs
 from .recordings import find_audio
-from .sensors import find_logs, holds_sensor_logs, open_log
 from .sources import Source
 
 
@@ -37,14 +39,22 @@ class Reader:
         encoding: str | None = None,
     ) -> Reader:
         """The reader for the kind of files that the data hold."""
+        from .sensors import holds_sensor_logs
+
         return cls(holds_sensor_logs(data), channel, rate, None, encoding)
 
     def find(self, inputs: Inputs, *, labelled: bool = False) -> list[Path]:
         """The files that are named, or that lie in named folders; see `find_audio`."""
-        return find_logs(inputs) if self.sensors else find_audio(inputs, labelled=labelled)
+        if not self.sensors:
+            return find_audio(inputs, labelled=labelled)
+        from .sensors import find_logs
+
+        return find_logs(inputs)
 
     def open(self, path: Path) -> Source:
         """One of those files."""
-        if self.sensors:
-            return open_log(path, self.rate, self.model_rate, self.encoding)
-        return Recording(path, self.channel)
+        if not self.sensors:
+            return Recording(path, self.channel)
+        from .sensors import open_log
+
+        return open_log(path, self.rate, self.model_rate, self.encoding)

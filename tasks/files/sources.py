@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeGuard
 
 import numpy as np
 
@@ -40,6 +40,11 @@ class Source(Protocol):
 
     def blocks(self, rate: float) -> Iterator[Array]:
         """Float32 blocks at `rate` Hz: (samples,) of audio, or (samples, channels) of sensors."""
+
+
+def is_source(inputs: object) -> TypeGuard[Source]:
+    """Whether a caller gave an open source, such as a `Signal`, in place of paths."""
+    return hasattr(inputs, "blocks")
 
 
 class Signal:

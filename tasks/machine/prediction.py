@@ -11,8 +11,9 @@ from nnlite.errors import check_choice, check_real
 
 from ..files.clock import SLACK, later
 from ..files.finding import Inputs
+from ..files.sources import Source
 from ..metrics import ratio
-from ..pipeline.prediction import Detection, InMemory, SpanPredictions
+from ..pipeline.prediction import Detection, SpanPredictions
 from ..pipeline.timeline import UNKNOWN
 from ..report import Row, cell, plain, table
 from .model import Model
@@ -39,7 +40,7 @@ class Hours(SpanPredictions, dict[str, Any]):
     def __init__(
         self,
         model: Model,
-        inputs: Inputs | InMemory,
+        inputs: Inputs | Source,
         show: str | None = None,
         long_idle: float = LONG_IDLE,
         **options: Any,
@@ -249,7 +250,7 @@ def gate_text(skipped: float) -> str:
 
 def predict(
     model: Model,
-    inputs: Inputs | InMemory,
+    inputs: Inputs | Source,
     *,
     states: States | None = None,
     smooth: float | None = None,

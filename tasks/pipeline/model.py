@@ -16,11 +16,7 @@ from ..files.labels import Span
 from ..files.signals import Reader
 from ..files.sources import Source
 from ..model import TaskModel
-
-# Importing a part's module is what lets a model file name that part.
-from . import audio, clip, events, frame_scorers, inputs, timeline, window_scorer  # noqa: F401
 from .parts import Pipeline, Push
-from .sensors import SensorBands
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -84,8 +80,7 @@ class SignalModel(TaskModel):
         self, channel: int | None = None, rate: float | None = None, encoding: str | None = None
     ) -> Reader:
         """What finds and opens the kind of files that this model takes."""
-        sensors = isinstance(self.pipeline.front, SensorBands)
-        return Reader(sensors, channel, rate, self.rate, encoding)
+        return Reader(self.pipeline.front.reads_sensors, channel, rate, self.rate, encoding)
 
     def open_scorer(self) -> Push:
         """Begin a signal, from frames to probabilities (rows, classes)."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, get_args, get_type_hints
 
 import numpy as np
@@ -56,6 +58,9 @@ class Stage(Part):
 @dataclass(frozen=True)
 class FrontEnd(Stage):
     """Samples to frames (frames, columns). Training stores these, and augments them."""
+
+    #: Whether its samples come from sensor logs, not from sound.
+    reads_sensors: ClassVar[bool] = False
 
     if TYPE_CHECKING:
 
@@ -225,8 +230,18 @@ def _from_json(value: Any, hint: Any) -> Any:
     values = dict(value)
     if kind is not Pipeline:
         name = values.pop("part")
-        if not issubclass(Part.kinds.get(name, object), kind):
-            raise NnliteError(f"its pipeline has a part {name!r} that is unknown here")
-        kind = Part.kinds[name]
+        if not issubclass(_part_named(name), kind):
+            raise NnliteError(f"its pipeline has the part {name!r} in the wrong place")
+        kind = _part_named(name)
     hints = get_type_hints(kind)
     return kind(**{name: _from_json(item, hints[name]) for name, item in values.items()})
+
+
+def _part_named(name: str) -> type[Part]:
+    """Most parts have been imported by their task. For any other, this folder is searched."""
+    for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        if name not in Part.kinds:
+            import_module(f"{__package__}.{path.stem}")
+    if name not in Part.kinds:
+        raise NnliteError(f"its pipeline has a part {name!r} that is unknown here")
+    return Part.kinds[name]

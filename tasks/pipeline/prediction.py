@@ -14,9 +14,8 @@ from nnlite import NnliteError
 from ..files.clock import Clock, stamp
 from ..files.finding import Inputs, as_paths
 from ..files.labels import Span
-from ..files.sensors import SensorSignal
 from ..files.signals import Reader
-from ..files.sources import LiveInput, Signal, Source
+from ..files.sources import LiveInput, Source, is_source
 from ..parallel import each_file
 from ..report import Predictions
 from .model import SignalModel, SpanStream
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 STANDARD_INPUT = Path("-")
-InMemory = Signal | SensorSignal
 
 
 @dataclass
@@ -78,7 +76,7 @@ class SpanPredictions(Predictions):
     def __init__(
         self,
         model: SignalModel,
-        inputs: Inputs | InMemory,
+        inputs: Inputs | Source,
         *,
         start: str | datetime | None = None,
         per: str | None = None,
@@ -95,7 +93,7 @@ class SpanPredictions(Predictions):
         reader = model.reader(channel, rate, encoding)
         self.detections: list[Detection] = []
         self._arriving: Iterator[tuple[Detection, Span]] = iter(())
-        paths = [inputs.path] if isinstance(inputs, InMemory) else as_paths(inputs)
+        paths = [inputs.path] if is_source(inputs) else as_paths(inputs)
         self.live = STANDARD_INPUT in paths
         if self.live and len(paths) > 1:
             raise NnliteError("give either - for standard input, or files, not both")
@@ -104,13 +102,13 @@ class SpanPredictions(Predictions):
                 "a sensor model reads logs, not standard input; to follow live rows, push them "
                 "into `model.stream(rate)` in Python"
             )
-        if not (self.live or isinstance(inputs, InMemory)):
+        if not (self.live or is_source(inputs)):
             paths = reader.find(paths)
         self.clock = Clock(paths, start, per, timezone)
         if self.live:
             model.check_causal()
             self._arriving = self._follow(LiveInput(rate, format, channels, channel))
-        elif isinstance(inputs, InMemory):
+        elif is_source(inputs):
             list(self._follow(inputs))
         else:
             detect = partial(_detect, model, reader)

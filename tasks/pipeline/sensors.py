@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -51,6 +51,8 @@ class SensorBands(FrontEnd):
     scales: tuple[float, ...]
     frame_samples: int
     hop_samples: int
+
+    reads_sensors: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         owner = "the front end"
