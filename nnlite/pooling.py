@@ -3,6 +3,7 @@ precision. Equations: `nnlite.reference.pooling`."""
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from .window import LARGEST, Window, WindowStream
 if TYPE_CHECKING:
     from numpy.random import Generator
     from numpy.typing import ArrayLike
+
+LONGEST_SPAN = 30_000  # steps; it must fit a 16-bit int in the C runtime
 
 
 class FrequencyPool(Layer):
@@ -63,27 +66,54 @@ class FrequencyPool(Layer):
 class TimePool(Layer):
     """(batch, time, features) to (batch, 2 * features): each sequence's means, then its maxima.
 
+    A maximum grows with the length, so a network that was trained on short crops misjudges a long
+    sequence. With `span`, a sequence is pooled in parts of that many steps, and the result is the
+    mean of the parts' results, each weighted by its steps.
+
     Steps past a sequence's length do not count, and an empty sequence gives zeros. A stream
-    gives a row for each frame: the means and maxima of all the frames so far.
+    gives a row for each frame: the result for all the frames so far.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, span: int | None = None) -> None:
         super().__init__()
+        self.span = None if span is None else check_int(self.name, "span", span, 1, LONGEST_SPAN)
+
+    def config(self) -> dict[str, Any]:
+        return {"span": self.span} if self.span else {}
 
     def stream(self) -> Stream:
-        return Stream(_RunningPool().push)
+        return Stream((_RunningParts(self.span) if self.span else _RunningPool()).push)
 
     def forward(
         self, x: ArrayLike, lengths: Any = None, *, rng: Generator | None = None
     ) -> tuple[Array, Backward]:
         batch = sequences(self.name, x)
         counts = sequence_lengths(self.name, lengths, *batch.shape[:2])
+        if self.span and self.span < batch.shape[1]:
+            return self._in_parts(batch, counts, self.span)
         engine = kernels.engine(batch.dtype)
         y = engine.pool(batch, counts)
 
         def backward(dy: ArrayLike) -> Array:
             dy = shaped(self.name, "dy", dy, y.shape, y.dtype)
             return engine.pool_backward(batch, counts, y, dy)
+
+        return y, backward
+
+    def _in_parts(self, x: Array, lengths: Array, span: int) -> tuple[Array, Backward]:
+        (batch, time, width), parts = x.shape, math.ceil(x.shape[1] / span)
+        steps = np.clip(lengths[:, None] - span * np.arange(parts), 0, span)  # (batch, parts)
+        shares = (steps / np.maximum(lengths, 1)[:, None]).astype(x.dtype)[..., None]
+        padded = np.pad(x, ((0, 0), (0, parts * span - time), (0, 0)))
+        pooled, pool_backward = self.forward(
+            padded.reshape(batch * parts, span, width), steps.ravel()
+        )
+        y = (shares * pooled.reshape(batch, parts, 2 * width)).sum(axis=1)
+
+        def backward(dy: ArrayLike) -> Array:
+            dpooled = shares * shaped(self.name, "dy", dy, y.shape, y.dtype)[:, None]
+            dpadded = pool_backward(dpooled.reshape(pooled.shape)).reshape(padded.shape)
+            return np.ascontiguousarray(dpadded[:, :time])
 
         return y, backward
 
@@ -111,6 +141,30 @@ class _RunningPool:
         counts = self.count + np.arange(1, len(x) + 1)
         self.count, self.total, self.top = counts[-1], totals[-1:].copy(), tops[-1:].copy()
         return np.hstack([totals / counts[:, None].astype(x.dtype), tops])
+
+
+class _RunningParts:
+    """The stream of a TimePool with a span."""
+
+    def __init__(self, span: int) -> None:
+        self.span, self.part = span, _RunningPool()
+        self.finished = 0  # the steps of the parts before this one
+        self.total: Array | float = 0.0  # the sum of their results, each times its steps
+
+    def push(self, frames: ArrayLike) -> Array:
+        x = _frames("TimePool", frames)
+        rows = []
+        for chunk in np.split(x, range(self.span - self.part.count, len(x), self.span)):
+            steps = self.part.count + np.arange(1, len(chunk) + 1)[:, None]
+            totals = steps * self.part.push(chunk)
+            if np.ndim(self.total) and np.shape(self.total) != totals.shape[1:]:
+                raise NnliteError(f"TimePool: the frames changed their shape, to {x.shape}")
+            totals += self.total
+            rows.append(totals / (self.finished + steps))
+            if self.part.count == self.span:
+                self.finished += self.span
+                self.total, self.part = totals[-1], _RunningPool()
+        return np.concatenate(rows, dtype=x.dtype)
 
 
 class MaxPool1d(Layer):

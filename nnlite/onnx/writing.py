@@ -123,8 +123,23 @@ def mean_and_max(writer: Writer, layer: TimePool | FrequencyPool, x: str) -> str
     if writer.width is not None:
         writer.width *= 2
     mean = writer.node("ReduceMean", x, axes=[axis], keepdims=0)
-    top = writer.node("ReduceMax", x, axes=[axis], keepdims=0)
+    if isinstance(layer, TimePool) and layer.span:
+        top = _mean_of_maxima(writer, x, layer.span)
+    else:
+        top = writer.node("ReduceMax", x, axes=[axis], keepdims=0)
     return writer.node("Concat", mean, top, axis=-1)
+
+
+def _mean_of_maxima(writer: Writer, x: str, span: int) -> str:
+    """Each step of x (batch, time, features) takes the maximum of its part; then their mean."""
+    padded = writer.node("Pad", x, [0, 0, 0, 0, span - 1, 0], mode="edge")
+    by_feature = writer.node("Transpose", padded, perm=[0, 2, 1])
+    maxima = writer.node("MaxPool", by_feature, kernel_shape=[span], strides=[span])
+    repeated = writer.node("Tile", writer.node("Unsqueeze", maxima, [3]), [1, 1, 1, span])
+    steps = writer.node("Reshape", repeated, [SAME_SIZE, SAME_SIZE, THE_REST])
+    time = writer.node("Shape", x, start=TIME_AXIS, end=TIME_AXIS + 1)
+    kept = writer.node("Slice", steps, [0], time, [2])
+    return writer.node("ReduceMean", kept, axes=[2], keepdims=0)
 
 
 def recurrent(writer: Writer, layer: Recurrent, x: str) -> str:

@@ -27,6 +27,17 @@ def mean_and_max(x: Array, w: Sequence[Array] = ()) -> tuple[Array, Backward]:
     return np.concatenate([x.mean(axis=0), x.max(axis=0)]), backward
 
 
+def pool_in_parts(x: Array, w: Sequence[Array], span: int) -> tuple[Array, Backward]:
+    """y = the sum of (steps / N) mean_and_max(part), over the parts of `span` rows of x (N, C)."""
+    parts = np.split(x, range(span, len(x), span))
+    results = [(len(part) / len(x), *mean_and_max(part)) for part in parts]
+
+    def backward(dy: Array) -> tuple[Array, list[Array]]:
+        return np.vstack([part_backward(share * dy)[0] for share, _, part_backward in results]), []
+
+    return np.sum([share * y for share, y, _ in results], axis=0), backward
+
+
 def max_pool(
     x: Array, w: Sequence[Array], size: int, stride: int, padding: tuple[int, int]
 ) -> tuple[Array, Backward]:

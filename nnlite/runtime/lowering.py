@@ -60,7 +60,7 @@ class Operation:
 
     "dense" multiplies each row by a matrix; its rows start `stride` values apart, so in a
     convolution they overlap. "history" keeps the frames that a `window` sees. "lstm" and "gru"
-    have two matrices, W_ih and W_hh.
+    have two matrices, W_ih and W_hh. The `stride` of a "time_pool" is its span, or 0.
     """
 
     kind: str
@@ -181,6 +181,8 @@ def _operations(layer: Layer, before: Shape, after: Shape) -> list[Operation]:
     if isinstance(layer, MaxPool1d):
         history = Operation("history", 1, width, window=layer.window)
         return [history, Operation("maximum", layer.window.size, width)]
+    if isinstance(layer, TimePool):
+        return [Operation("time_pool", count, width, stride=layer.span or 0)]
     if isinstance(layer, Recurrent):
         return [recurrent_operation(layer, f"l{level}") for level in range(layer.num_layers)]
     if isinstance(layer, Standardize):

@@ -198,27 +198,37 @@ static inline int nnl_run_pool(const nnl_operation *op, const nnl_buffers *buffe
     return 1;
 }
 
-/* Each feature's mean over all steps so far, then its maximum. The sums carry their rounding
- * errors along (Kahan's method), or a long sequence's last steps would no longer change them. */
+/* Add a term to sum[0], and carry the rounding error along in sum[1] (Kahan's method), or a long
+ * sequence's last steps would no longer change it. */
+static inline float nnl_add_to_sum(float *sum, float term) {
+    const float before = sum[0], corrected = term - sum[1];
+    sum[0] = before + corrected;
+    sum[1] = (sum[0] - before) - corrected;
+    return sum[0];
+}
+
+/* Each feature's mean over all steps so far, then its maximum. */
 static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *buffers,
                                     int *exponent) {
     const int n = op->width;
     float *x = buffers->work, *memory = buffers->memory + op->memory;
-    float *maxima = memory + NNL_POOL_MAXIMA, *sums = maxima + n, *errors = sums + n;
+    float *maxima = memory + NNL_POOL_MAXIMA, *sums = maxima + n;
     int32_t steps = nnl_read_counter(memory + NNL_POOL_STEPS);
+    const int32_t earlier = op->stride ? steps % op->stride : steps; /* steps of this part */
     int j;
     if (steps == NNL_POOL_LONGEST) {
         steps /= 2;
-        for (j = 0; j < n; j++) sums[j] /= 2;
+        for (j = 0; j < (op->stride ? 4 : 2) * n; j++) sums[j] /= 2;
     }
     for (j = 0; j < n; j++) {
-        const float term = x[j] - errors[j];
-        const float sum = sums[j] + term;
-        errors[j] = (sum - sums[j]) - term;
-        sums[j] = sum;
-        if (steps == 0 || x[j] > maxima[j]) maxima[j] = x[j];
-        x[j] = sum / (float)(steps + 1);
+        const float before = maxima[j];
+        if (earlier == 0 || x[j] > before) maxima[j] = x[j];
+        x[j] = nnl_add_to_sum(sums + 2 * j, x[j]) / (float)(steps + 1);
         x[n + j] = maxima[j];
+        if (op->stride) {
+            const float term = maxima[j] + (float)earlier * (maxima[j] - before);
+            x[n + j] = nnl_add_to_sum(sums + 2 * (n + j), term) / (float)(steps + 1);
+        }
     }
     nnl_write_counter(memory + NNL_POOL_STEPS, steps + 1);
     *exponent = 0;

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct nnl_operation {
     int (*run)(const struct nnl_operation *op, const nnl_buffers *buffers, int *exponent);
     int count, width;           /* the input is `count` rows of `width` values */
-    int stride;                 /* dense: how far each row starts after the one before */
+    int stride;                 /* dense: how far each row starts after the one before. Pool: span */
     int memory;                 /* where its state starts in the network's memory */
     const nnl_matrix *matrices; /* dense: W. LSTM and GRU: W_ih, then W_hh */
     const nnl_scaler *scaler;
@@ -108,7 +108,10 @@ static inline nnl_value *nnl_ring_frame(const nnl_window *window, nnl_value *rin
 }
 
 /* The memory of a pool over time: the count of steps, an exponent, the maxima, and the sums at two
- * values each. At the longest count, the count and the sums are halved. */
+ * values each. At the longest count, the count and the sums are halved.
+ *
+ * With a span, the maxima are of the present part, and a second set of sums follows. These count
+ * each step at the maximum of its part, so when that rises, it rises for the part's earlier steps. */
 enum { NNL_POOL_STEPS, NNL_POOL_EXPONENT, NNL_POOL_MAXIMA };
 #define NNL_POOL_LONGEST INT32_C(0x40000000)
 

@@ -54,6 +54,15 @@ static inline int nnl_run_pool(const nnl_operation *op, const nnl_buffers *buffe
     return 1;
 }
 
+/* Shift the 64-bit sum at `place` down, and add a term to it. */
+static inline int64_t nnl_add_to_sum(int32_t *place, int shift, int64_t term) {
+    int64_t sum;
+    memcpy(&sum, place, sizeof sum);
+    sum = (sum >> shift) + term;
+    memcpy(place, &sum, sizeof sum);
+    return sum;
+}
+
 /* Each feature's mean over all steps so far, then its maximum. The sums have 64 bits, and share
  * with the maxima the largest exponent that any step has had. */
 static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *buffers,
@@ -66,6 +75,7 @@ static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *
     const int new_exponent = x_exponent > old_exponent ? x_exponent : old_exponent;
     int sum_shift = new_exponent - old_exponent < 62 ? new_exponent - old_exponent : 62;
     int32_t steps = memory[NNL_POOL_STEPS], share;
+    const int32_t earlier = op->stride ? steps % op->stride : steps; /* steps of this part */
     int step_bits, j;
     if (steps == NNL_POOL_LONGEST) {
         steps /= 2;
@@ -75,14 +85,16 @@ static inline int nnl_run_time_pool(const nnl_operation *op, const nnl_buffers *
     share = nnl_share(steps + 1, step_bits);
     for (j = 0; j < n; j++) {
         const int32_t value = x[j] >> nnl_limit_shift(new_exponent - x_exponent);
-        int64_t sum;
-        memcpy(&sum, sums + 2 * j, sizeof sum);
-        sum = (sum >> sum_shift) + value;
-        memcpy(sums + 2 * j, &sum, sizeof sum);
-        maxima[j] >>= nnl_limit_shift(new_exponent - old_exponent);
-        if (steps == 0 || value > maxima[j]) maxima[j] = value;
+        const int32_t before = maxima[j] >> nnl_limit_shift(new_exponent - old_exponent);
+        const int64_t sum = nnl_add_to_sum(sums + 2 * j, sum_shift, value);
+        maxima[j] = earlier == 0 || value > before ? value : before;
         x[j] = nnl_scale((int32_t)(sum >> step_bits), share); /* half of the mean */
         x[n + j] = maxima[j] >> 1;
+        if (op->stride) {
+            const int64_t term = maxima[j] + earlier * ((int64_t)maxima[j] - before);
+            const int64_t of_maxima = nnl_add_to_sum(sums + 2 * (n + j), sum_shift, term);
+            x[n + j] = nnl_scale((int32_t)(of_maxima >> step_bits), share);
+        }
     }
     memory[NNL_POOL_STEPS] = steps + 1;
     memory[NNL_POOL_EXPONENT] = new_exponent + NNL_EXPONENT_BIAS;

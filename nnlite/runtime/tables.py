@@ -158,7 +158,7 @@ def _memory(op: Operation, block_rows: int) -> int:
     if op.kind == "gru":
         return padded(_outputs(op), block_rows)
     if op.kind == "time_pool":
-        return POOL_COUNTERS + 3 * op.width
+        return POOL_COUNTERS + (5 if op.stride else 3) * op.width
     if op.window:
         return RING_COUNTERS + op.window.reach * (1 + _inputs(op))
     return 0

@@ -123,7 +123,8 @@ def frequency_pool(rng: Generator, dtype: str) -> Case:
 
 
 def time_pool(rng: Generator, dtype: str) -> Case:
-    return _ragged(nnlite.TimePool(), pooling.mean_and_max, rng, *sizes(rng, 9, 21, 37))
+    *shape, span = sizes(rng, 9, 21, 37, 30)
+    return _ragged(nnlite.TimePool(span), partial(pooling.pool_in_parts, span=span), rng, *shape)
 
 
 def max_pool(rng: Generator, dtype: str) -> Case:

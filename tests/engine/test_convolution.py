@@ -56,6 +56,13 @@ def test_bands_and_pools_stream_with_the_same_bits(isa, frames, stride, chunks):
     assert_array_equal(so_far[3], pooled(x[None, : 3 * stride + 2])[0])
 
 
+@given(st.integers(1, 70), CHUNKS)
+def test_a_pool_in_parts_streams(span, chunks):
+    pool, x = nn.TimePool(span), noise(60, 3)
+    so_far = pool(np.tile(x, (60, 1, 1)), np.arange(1, 61))
+    assert_allclose(streamed(pool, x, chunks), so_far, atol=1e-6)
+
+
 def test_a_causal_stream_answers_at_once_with_the_weights_it_opened_with():
     layer, x = nn.Conv1d(3, 4, 5, padding="causal", dilation=2), noise(6, 3)
     stream, expected = layer.stream(), layer(x[None])[0]
@@ -64,7 +71,7 @@ def test_a_causal_stream_answers_at_once_with_the_weights_it_opened_with():
         assert_array_equal(stream.push(x[t : t + 1]), expected[t : t + 1])
 
 
-@pytest.mark.parametrize("last", [nn.LastStep, nn.TimePool])
+@pytest.mark.parametrize("last", [nn.LastStep, nn.TimePool, lambda: nn.TimePool(span=2)])
 @given(padding=PADDINGS, stride=st.integers(1, 3))
 def test_each_sequence_of_a_ragged_batch_is_as_if_alone(last, padding, stride):
     front = nn.Sequential(nn.Conv1d(3, 4, 3, stride, padding), nn.Tanh(), nn.MaxPool1d(2))

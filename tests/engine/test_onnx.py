@@ -40,6 +40,7 @@ CHAINS = {
 }
 OVER_BANDS = {
     "flattened": lambda: [nn.FrequencyConv(3, 4, 3, 2, frames=3), nn.Flatten(2), nn.GRU(12, 2)],
+    "in parts": lambda: [nn.FrequencyConv(3, 4, 2), nn.Flatten(2), nn.TimePool(4)],
     "pooled": lambda: [nn.FrequencyConv(3, 4, 2), nn.FrequencyPool(), nn.Flatten()],
 }
 

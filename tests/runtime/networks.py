@@ -41,6 +41,10 @@ def temporal():
     return net, (3,)
 
 
+def pooled_in_parts():
+    return nn.Sequential(nn.Linear(3, 5), nn.TimePool(span=3), nn.Linear(10, 2), nn.Tanh()), (3,)
+
+
 def widths():
     """Enters each unrolled loop of the products at every place. It keeps its input's scale."""
     sizes = [35, 2, 17, 4, 15, 5, 14, 8, 11, 9]
@@ -81,7 +85,7 @@ def two_way():
 
 
 ON_CHIPS = [spectral, temporal, widths]
-CAUSAL = [*ON_CHIPS, padded, flattened]
+CAUSAL = [*ON_CHIPS, padded, flattened, pooled_in_parts]
 
 
 def noise(*shape):
