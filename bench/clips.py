@@ -22,7 +22,7 @@ from nnlite.tasks.report import table
 
 
 class Twin(torch.nn.Module):
-    """The network for sound, from (batch, steps, bands, 2) and the lengths to logits."""
+    """The network on crops of sound, from (batch, steps, bands, 2) and the lengths to logits."""
 
     def __init__(self, net):
         super().__init__()
@@ -54,17 +54,17 @@ class Twin(torch.nn.Module):
         return self.parts["13"](dropout(pooled, self.dropout, self.training))
 
 
-def torch_fit(twin, sound, pieces, epochs):
+def torch_fit(twin, sound, pieces, classes, epochs):
     """`Recipe.fit` in PyTorch. It borrows nnlite's batches, which are made in NumPy."""
     adam = torch.optim.AdamW(twin.parameters(), recipe.LR, weight_decay=recipe.DECAY, fused=True)
     steps = epochs * recipe.EPOCH_STEPS
     rates = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: recipe.schedule(step / steps))
-    crops, rng = recipe.Crops(pieces, sound), np.random.default_rng(0)
+    crops, rng = recipe.Crops(pieces, sound.interest, classes), np.random.default_rng(0)
     for _ in range(epochs):
         for batch in sound.batches(crops, rng):
-            x, labels, lengths = map(torch.from_numpy, batch)
+            x, targets, lengths = map(torch.from_numpy, batch)
             adam.zero_grad()
-            cross_entropy(twin(x, lengths), labels, label_smoothing=recipe.SMOOTHING).backward()
+            cross_entropy(twin(x, lengths), targets).backward()
             torch.nn.utils.clip_grad_norm_(twin.parameters(), 1.0)
             adam.step()
             rates.step()
@@ -77,12 +77,13 @@ def speed(data, epochs=2, rounds=3):
     pieces = clip_pieces(data, classes, sound.front, [])
     net = sound.network(pieces, len(classes), 0)
     twin = Twin(net)
-    x, _, lengths = next(sound.batches(recipe.Crops(pieces, sound), np.random.default_rng(0)))
+    crops = recipe.Crops(pieces, sound.interest, len(classes))
+    x, _, lengths = next(sound.batches(crops, np.random.default_rng(0)))
     theirs = twin.eval()(torch.from_numpy(x), torch.from_numpy(lengths))
     agree("the logits", net(x, lengths), theirs.detach())
     rivals = {
-        "nnlite": lambda: sound.fit(net, pieces, epochs, 0),
-        "PyTorch": lambda: torch_fit(twin.train(), sound, pieces, epochs),
+        "nnlite": lambda: sound.fit(net, pieces, len(classes), epochs, 0),
+        "PyTorch": lambda: torch_fit(twin.train(), sound, pieces, len(classes), epochs),
     }
     best = dict.fromkeys(rivals, np.inf)
     for _ in range(rounds):

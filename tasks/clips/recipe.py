@@ -17,24 +17,20 @@ from .. import progress
 from ..files.samples import check_rate
 from ..files.sensors import SensorSource
 from ..files.sources import Source
-from ..pipeline.audio import Mel
+from ..pipeline.audio import SILENT_POWER, Mel
 from ..pipeline.augment import power_factor, smooth_curves
 from ..pipeline.clip import ClipScorer, Likeliest, PeakLog
 from ..pipeline.labelled import Piece
 from ..pipeline.parts import FrontEnd, Pipeline, Stage
 from ..pipeline.sensors import SensorBands
-from ..pipeline.windows import class_of
+from .crops import CROP, Crops
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-BATCH, CROP = 32, 64  # crops in a batch, and the most frames in each
 EPOCH_STEPS = 50
-WIDTH, POOLED = 64, 96  # features of each step: before the convolutions along time, and after
-TEMPO = 0.25  # a crop is played up to e^TEMPO times faster or slower
-TRIM = 0.2  # and may lose this share of its frames at either end
-SMOOTHING = 0.1  # the share of each target that is spread over all the classes
-LR, DECAY = 0.005, 0.05  # Adam's learning rate and weight decay
+WIDTH, POOLED = 64, 80  # features of each step: before the convolutions along time, and after
+LR, DECAY = 0.003, 0.05  # Adam's learning rate and weight decay
 WARM_UP, COOL_DOWN = 0.05, 0.7  # shares of a run in which the learning rate rises, and falls
 
 
@@ -49,8 +45,8 @@ class Recipe:
         """The network's first layers, which give WIDTH features for each frame."""
         raise NotImplementedError
 
-    def augmented(self, frames: Array, rng: Generator) -> Array:
-        """The network's input for a varied copy of crops (crops, frames, columns)."""
+    def augmented(self, crops: Batch, rng: Generator) -> Batch:
+        """The network's batch for a varied copy of crops, whose `x` is the front end's frames."""
         raise NotImplementedError
 
     def interest(self, frames: Array) -> Array:
@@ -77,16 +73,18 @@ class Recipe:
             if "weight" in weights:
                 layer.load_state_dict(weights | {"weight": 2 * weights["weight"]})
         head = Linear(2 * POOLED, classes, seed=seed + 5)
-        return Sequential(*layers, nnlite.TimePool(), nnlite.Dropout(0.1), head)
+        return Sequential(*layers, nnlite.TimePool(span=CROP // 2), nnlite.Dropout(0.1), head)
 
-    def fit(self, net: Layer, pieces: Sequence[Piece], epochs: int, seed: int) -> nnlite.History:
+    def fit(
+        self, net: Layer, pieces: Sequence[Piece], classes: int, epochs: int, seed: int
+    ) -> nnlite.History:
         """Train `net` in place, with each piece a whole clip."""
         return nnlite.train(
             net,
-            partial(self.batches, Crops(pieces, self)),
+            partial(self.batches, Crops(pieces, self.interest, classes)),
             steps=EPOCH_STEPS,
             epochs=epochs,
-            loss=smoothed_cross_entropy,
+            loss=soft_cross_entropy,
             lr=LR,
             schedule=schedule,
             weight_decay=DECAY,
@@ -98,8 +96,7 @@ class Recipe:
     def batches(self, crops: Crops, rng: Generator) -> Iterator[Batch]:
         """One epoch's batches."""
         for _ in range(EPOCH_STEPS):
-            frames, labels, lengths = crops.draw(rng)
-            yield Batch(self.augmented(frames, rng), labels, lengths)
+            yield self.augmented(crops.draw(rng), rng)
 
 
 def schedule(done: float) -> float:
@@ -107,63 +104,25 @@ def schedule(done: float) -> float:
     return min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
 
 
-def smoothed_cross_entropy(logits: Array, labels: Array) -> Loss:
-    """Cross-entropy with label smoothing, so that a few clips do not teach certainty."""
-    plain = nnlite.cross_entropy(logits, labels)
-    count, classes = logits.shape
-    # What smoothing takes from the true class's target, and gives to the others'.
-    moved = np.full_like(logits, -SMOOTHING / classes)
-    moved[np.arange(count), labels] += SMOOTHING
-    value = plain.value + float((moved * logits).sum()) / count
-    return Loss(value, plain.gradient + moved / count, plain.weight)
-
-
-class Crops:
-    """Draws stretches of the clips, each at a tempo of its own.
-
-    A class is drawn in proportion to the square root of its number of clips.
-    """
-
-    def __init__(self, pieces: Sequence[Piece], recipe: Recipe) -> None:
-        self._frames = np.concatenate([piece.frames for piece in pieces])
-        self._labels = np.array([class_of(piece) for piece in pieces])
-        self._sizes = np.array([len(piece.frames) for piece in pieces])
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        shares = np.bincount(self._labels)[self._labels] ** -0.5
-        chances = []
-        for piece, share in zip(pieces, shares, strict=True):
-            interest = recipe.interest(piece.frames)
-            chances.append(interest * (share / interest.sum()))
-        self._chance_so_far = np.cumsum(np.concatenate(chances))
-
-    def draw(self, rng: Generator) -> tuple[Array, Array, Array]:
-        """BATCH crops (crops, frames, columns), with their classes and lengths (crops,)."""
-        chosen = np.searchsorted(self._chance_so_far, rng.random(BATCH) * self._chance_so_far[-1])
-        clips = np.searchsorted(self._starts, chosen, "right") - 1
-        starts, sizes = self._starts[clips], self._sizes[clips]
-        tempo = np.exp(rng.uniform(-TEMPO, TEMPO, BATCH))
-        # Each crop holds its chosen frame. It may reach past the clip, and is then cut to it.
-        span = np.minimum(sizes, CROP * tempo)
-        first = np.clip(chosen - starts - rng.random(BATCH) * span, 0, sizes - span)
-        before, after = TRIM * rng.random((2, BATCH)) ** 2 * np.where(span < sizes, 0, span)
-        lengths = ((span - before - after) / tempo).astype(np.intp).clip(1)
-        first += before + rng.random(BATCH)
-        places = first[:, None] + tempo[:, None] * np.arange(lengths.max())
-        rows = starts[:, None] + np.minimum(places.astype(np.intp), sizes[:, None] - 1)
-        return self._frames.take(rows, axis=0), self._labels[clips], lengths
+def soft_cross_entropy(logits: Array, targets: Array) -> Loss:
+    """Cross-entropy with targets (crops, classes) that give each class's share of a crop."""
+    p, count = nnlite.Softmax()(logits), len(logits)
+    value = -float(np.sum(targets * np.log(np.maximum(p, 1e-30)))) / count
+    return Loss(value, (p - targets) / count, count)
 
 
 class SoundRecipe(Recipe):
     """Two convolutions over time and frequency, on log mel bands that many microphones heard."""
 
     RATE = 16_000  # Hz, unless a clip has less
-    BANDS, CHANNELS = 40, 16
+    BANDS, CHANNELS = 40, (16, 32)  # of the two convolutions
     HOP, LEAST_HOP = 0.02, 0.004  # seconds
     STEPS_IN_A_CLIP = 16  # the hop is shortened until the median clip has so many
     WARP, SHIFT = 0.1, 1.0  # the most that the bands are stretched by, and moved by, in bands
     EQUALISER = 4.0  # dB: the spread of the largest ripple
     NOTCH = 6  # the most bands that are turned down by 30 dB
-    NOISE = (-55, -25)  # dB from the peak; half of the crops get noise
+    NOISE, NOISE_COLOUR = (-57, -27), 6.0  # dB: from the peak, and as for the equaliser
+    MIXED = 0.8  # the share of the crops that another is added to
     CONTRAST = 0.3  # the decibels are multiplied or divided by up to e^CONTRAST
 
     inputs = (PeakLog(),)
@@ -189,37 +148,57 @@ class SoundRecipe(Recipe):
         )
         self.front = Mel(rate, preset)
         # Noise has in each band a power that varies by about this much from frame to frame.
-        self._noise = np.random.default_rng(0).gamma(3, 1 / 3, (4096, self.BANDS)).astype("f4")
+        self._white_noise = (
+            np.random.default_rng(0).gamma(3, 1 / 3, (4096, self.BANDS)).astype("f4")
+        )
 
     def frame_layers(self, pieces: Sequence[Piece], seed: int) -> list[Layer]:
+        first, second = self.CHANNELS
         positions = self.BANDS // 4 - 1  # that two strides of 2 leave
         return [
-            FrequencyConv(2, self.CHANNELS, 4, stride=2, frames=3, seed=seed),
+            FrequencyConv(2, first, 4, stride=2, frames=3, seed=seed),
             ReLU(),
-            FrequencyConv(self.CHANNELS, self.CHANNELS, 3, stride=2, frames=3, seed=seed + 1),
+            FrequencyConv(first, second, 3, stride=2, frames=2, seed=seed + 1),
             ReLU(),
             nnlite.Flatten(2),
-            Linear(positions * self.CHANNELS, WIDTH, seed=seed + 2),
+            Linear(positions * second, WIDTH, seed=seed + 2),
         ]
 
     def interest(self, frames: Array) -> Array:
         """Louder frames more, as a bark may fill only a tenth of its clip."""
         return frames.sum(axis=1, dtype=np.float64) ** 0.3
 
-    def augmented(self, frames: Array, rng: Generator) -> Array:
-        count = len(frames)
-        power = frames @ self._filters(count, rng)
-        decibels = rng.uniform(*self.NOISE, (count, 1)) + 6 * smooth_curves(
-            rng, (count,), self.BANDS
-        )
-        level = power.max(axis=(1, 2)) * (rng.random(count) < 0.5)
-        noise = self._noise.take(rng.integers(len(self._noise), size=power.shape[:2]), axis=0)
-        power += noise * (level[:, None] * power_factor(decibels))[:, None]
+    def augmented(self, crops: Batch, rng: Generator) -> Batch:
+        count = len(crops.x)
+        power, targets = self._mixed(crops.x @ self._filters(count, rng), crops.targets, rng)
+        power += self._noise(power.shape[:2], rng)
         x = self.pipeline.network_input(power)
-        contrast = np.exp(rng.uniform(-self.CONTRAST, self.CONTRAST, (count, 1, 1, 1)), dtype="f4")
-        x *= contrast
-        x[..., :1] += (1 - contrast) * 1.5
-        return x
+        contrast = np.exp(rng.uniform(-self.CONTRAST, self.CONTRAST, (count, 1, 1)), dtype="f4")
+        x *= contrast[..., None]
+        x[..., 0] += (1 - contrast) * PeakLog().top  # so that the peak stays where it was
+        return Batch(x, targets, crops.context)
+
+    def _mixed(self, power: Array, targets: Array, rng: Generator) -> tuple[Array, Array]:
+        """Crops with a peak of about 1, most with a weaker copy of the next one, and their targets.
+
+        This is between-class learning (Tokozume, Ushiku and Harada, 2018): each sound's share of
+        the amplitude is its class's share of the target.
+        """
+        count = len(power)
+        share = np.where(rng.random(count) < self.MIXED, rng.uniform(0, 0.5, count), 0)
+        mixing = (np.diag(1 - share) + np.roll(np.diag(share), 1, axis=1)).astype(np.float32)
+        rows = power.reshape(count, -1)
+        gains = mixing**2 / np.maximum(rows.max(axis=1), SILENT_POWER)
+        return (gains @ rows).reshape(power.shape), mixing @ targets
+
+    def _noise(self, shape: tuple[int, ...], rng: Generator) -> Array:
+        """Noise of many colours (crops, frames, bands), for half of the crops."""
+        count = shape[0]
+        colours = self.NOISE_COLOUR * smooth_curves(rng, (count,), self.BANDS)
+        levels = power_factor(rng.uniform(*self.NOISE, (count, 1)) + colours)
+        levels[rng.random(count) < 0.5] = 0
+        rows = rng.integers(len(self._white_noise), size=shape)
+        return self._white_noise.take(rows, axis=0) * levels[:, None]
 
     def _filters(self, count: int, rng: Generator) -> Array:
         """Matrices (count, bands, bands) that each warp the bands, and equalise them."""
@@ -253,6 +232,7 @@ class SensorRecipe(Recipe):
         self._noise = self.NOISE * standardize.std
         return [standardize, Linear(self.front.columns, WIDTH, seed=seed)]
 
-    def augmented(self, frames: Array, rng: Generator) -> Array:
-        count, _, columns = frames.shape
-        return frames + self._noise * rng.standard_normal((count, 1, columns), np.float32)
+    def augmented(self, crops: Batch, rng: Generator) -> Batch:
+        count, _, columns = crops.x.shape
+        offsets = self._noise * rng.standard_normal((count, 1, columns), np.float32)
+        return crops._replace(x=crops.x + offsets)

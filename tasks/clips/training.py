@@ -85,11 +85,13 @@ def train(
         if parts.valid:
             first = max(1, round(FIRST_RUN * epochs))
             histories["without the validation clips"] = recipe.fit(
-                model.net, parts.train, first, seed
+                model.net, parts.train, len(classes), first, seed
             )
             epochs = max(1, epochs - first)
         found = [model.open_scorer()(piece.frames, True).argmax() for piece in parts.valid]
-        histories["on all the clips"] = recipe.fit(model.net, pieces, epochs, seed + 1)
+        histories["on all the clips"] = recipe.fit(
+            model.net, pieces, len(classes), epochs, seed + 1
+        )
 
     scores = classification([class_of(piece) for piece in parts.valid], found, classes)
     facts = {

@@ -36,6 +36,11 @@ class PeakLog(Stage):
         check_real("PeakLog", "depth", self.depth, 1, 30)
         check_real("PeakLog", "follow", self.follow, 0, 1)
 
+    @property
+    def top(self) -> float:
+        """The first channel's value at the peak."""
+        return self.depth / 2 / 4
+
     def open(self) -> Push:
         highest: Array = np.array(-np.inf, np.float32)
         average: Array | None = None

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import nnlite
 from nnlite import NnliteError
 from nnlite.tasks import clips, load
-from nnlite.tasks.clips.recipe import SMOOTHING, smoothed_cross_entropy
+from nnlite.tasks.clips.recipe import soft_cross_entropy
 from nnlite.tasks.clips.synthetic import GESTURES, RATE, SENSOR_RATE, SOUNDS
 from nnlite.tasks.files.audio import write_wav
 from nnlite.tasks.files.sources import Signal
@@ -91,14 +91,13 @@ def test_peak_log_follows_its_equations():
 
 
 @given(st.integers(0, 1000))
-def test_the_smoothed_loss_and_its_gradient(seed):
+def test_the_soft_loss_and_its_gradient(seed):
     rng = np.random.default_rng(seed)
-    logits, labels = rng.normal(size=(4, 3)), rng.integers(3, size=4)
-    loss = smoothed_cross_entropy(logits, labels)
-    targets = (1 - SMOOTHING) * np.eye(3)[labels] + SMOOTHING / 3
+    logits, targets = rng.normal(size=(4, 3)), rng.dirichlet(np.ones(3), 4)
+    loss = soft_cross_entropy(logits, targets)
     assert loss.value == pytest.approx(-(targets * np.log(nnlite.Softmax()(logits))).sum() / 4)
     step = 1e-6 * rng.normal(size=logits.shape)
-    up, down = (smoothed_cross_entropy(logits + each, labels).value for each in (step, -step))
+    up, down = (soft_cross_entropy(logits + each, targets).value for each in (step, -step))
     assert (up - down) / 2 == pytest.approx((loss.gradient * step).sum(), abs=1e-11)
 
 
