@@ -13,18 +13,21 @@ test: .venv/test
 lint: .venv/test .venv/lint
 	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/lint
 
+docs: .venv/docs
+	PATH="$(CURDIR)/$(BIN):$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build
+
 bench: .venv/bench
 	$(BIN)/python bench/table.py
 
 clean:
-	rm -rf .venv build */kernels/*.so
+	rm -rf .venv build site */kernels/*.so
 
 # An extra of pyproject.toml, installed with the package itself; changed kernels are rebuilt.
-.venv/plot .venv/test .venv/lint .venv/bench: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
+.venv/plot .venv/test .venv/lint .venv/docs .venv/bench: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$(@F)]"
 	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint docs bench clean

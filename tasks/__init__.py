@@ -1,11 +1,12 @@
-"""The five pipelines. Each has `train`, `evaluate`, `reproduce` and a `Model`; `load` opens any."""
+"""The tasks. Each has `train`, `predict`, `evaluate` and a `Model`; `load` opens any model."""
 
 from importlib import import_module
 from types import ModuleType
 
 from .model import TASKS, TaskModel, load
+from .report import Predictions, Report
 
-__all__ = ["TaskModel", "load"]
+__all__ = ["Predictions", "Report", "TaskModel", "load"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -12,7 +12,7 @@ from nnlite.tasks.model import TASKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLES = [*sorted(ROOT.glob("examples/lesson_*.py")), ROOT / "examples" / "sensor_gru.py"]
+LESSONS = sorted(ROOT.glob("examples/lesson_*.py"))
 
 
 def python_blocks(page):
@@ -34,10 +34,17 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)
-def test_examples_run_and_write_what_they_say(script, tmp_path, monkeypatch):
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+def test_lessons_pass_their_own_checks_and_draw(lesson, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    about = runpy.run_path(script, run_name="__main__")["__doc__"]
+    runpy.run_path(lesson, run_name="__main__")
+    assert Path(f"{lesson.stem}.png").stat().st_size > 1000
+    assert "## Exercise" in lesson.read_text(encoding="utf-8")
+
+
+def test_the_sensor_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    about = runpy.run_path(ROOT / "examples" / "sensor_gru.py", run_name="__main__")["__doc__"]
     assert Path(re.search(r"Writes (\w+\.\w+)", about)[1]).stat().st_size > 1000
 
 
