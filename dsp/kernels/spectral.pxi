@@ -39,9 +39,45 @@ def logarithm(cnp.ndarray x, real floor):
     return y
 
 
-cdef struct Span:  # of a row: its first column that is not zero, and the one after its last
-    size low
-    size high
+cdef struct Span:
+    size low       # a row's first column that is not zero
+    size high      # and the one after its last
+    bint constant  # all the values between are equal, as in the row that sums the energy
+
+
+cdef enum:
+    BLOCK = 6  # rows that share their loads of x
+
+
+cdef inline vec dot(const real* w, const vec* x, size n) noexcept nogil:
+    """The sum of w[k] x[k], or of x[k] if w is NULL."""
+    cdef vec sums[4]  # several, so that none waits for its last addition
+    cdef size i, k = 0
+    for i in range(4):
+        sums[i] = splat(0)
+    while k + 4 <= n:
+        for i in range(4):
+            sums[i] += x[k + i] if w == NULL else splat(w[k + i]) * x[k + i]
+        k += 4
+    for i in range(3):
+        if k + i < n:
+            sums[i] += x[k + i] if w == NULL else splat(w[k + i]) * x[k + i]
+    return (sums[0] + sums[1]) + (sums[2] + sums[3])
+
+
+cdef inline void block_of_dots(
+    vec* out, const real* w, size row, const vec* x, size n
+) noexcept nogil:
+    """`dot` for BLOCK rows of w, which are `row` apart."""
+    cdef vec sums[BLOCK]
+    cdef size i, k
+    for i in range(BLOCK):
+        sums[i] = splat(0)
+    for k in range(n):
+        for i in range(BLOCK):
+            sums[i] += splat(w[i * row + k]) * x[k]
+    for i in range(BLOCK):
+        out[i] = sums[i]
 
 
 @cython.final
@@ -56,11 +92,11 @@ cdef class Filters:
     cdef Span* span
 
     def __cinit__(self, cnp.ndarray matrix):
-        cdef size m, low, high, outputs = dim(matrix, 0), inputs = dim(matrix, 1)
+        cdef size m, k, low, high, outputs = dim(matrix, 0), inputs = dim(matrix, 1)
         cdef real* w = reading(matrix, outputs * inputs)
         self.outputs, self.inputs = outputs, inputs
         self.weights = allocate(outputs * inputs)
-        self.spans = allocate_indices(2 * outputs)
+        self.spans = allocate(outputs * (sizeof(Span) // sizeof(real)))
         self.span = <Span*>self.spans.data
         copy(self.weights.data, w, outputs * inputs)
         for m in range(outputs):
@@ -69,26 +105,37 @@ cdef class Filters:
                 low += 1
             while low < high and w[m * inputs + high - 1] == 0:
                 high -= 1
-            self.span[m] = Span(low, high)
+            self.span[m] = Span(low, high, low < high)
+            for k in range(low, high):
+                if w[m * inputs + k] != w[m * inputs + low]:
+                    self.span[m].constant = False
 
     cdef void weigh(self, vec* out, const vec* x) noexcept nogil:
-        """out = the matrix times x."""
-        cdef size m, k, i, high
+        """out = the matrix times x. Loads set the pace, so two kinds of row have their own loop."""
+        cdef size m = 0, low, count
         cdef real* w
-        cdef vec sums[4]  # several, so that none waits for its last addition
-        for m in range(self.outputs):
-            w = self.weights.data + m * self.inputs
-            k, high = self.span[m].low, self.span[m].high
-            for i in range(4):
-                sums[i] = splat(0)
-            while k + 4 <= high:
-                for i in range(4):
-                    sums[i] += splat(w[k + i]) * x[k + i]
-                k += 4
-            for i in range(3):
-                if k + i < high:
-                    sums[i] += splat(w[k + i]) * x[k + i]
-            out[m] = (sums[0] + sums[1]) + (sums[2] + sums[3])
+        while m < self.outputs:
+            low, count = self.span[m].low, self.span[m].high - self.span[m].low
+            w = self.weights.data + m * self.inputs + low
+            if self.begins_block(m):
+                block_of_dots(out + m, w, self.inputs, x + low, count)
+                m += BLOCK
+            elif self.span[m].constant:
+                out[m] = splat(w[0]) * dot(NULL, x + low, count)
+                m += 1
+            else:
+                out[m] = dot(w, x + low, count)
+                m += 1
+
+    cdef inline bint begins_block(self, size m) noexcept nogil:
+        """Whether BLOCK rows from m have the same span, as the DCT's do."""
+        cdef size i
+        if m + BLOCK > self.outputs:
+            return False
+        for i in range(m + 1, m + BLOCK):
+            if self.span[i].low != self.span[m].low or self.span[i].high != self.span[m].high:
+                return False
+        return True
 
     def apply(self, cnp.ndarray rows):
         """(count, inputs) to (count, outputs)."""

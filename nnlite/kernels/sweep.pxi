@@ -159,20 +159,28 @@ cdef class Sweep:
         self.cell.project(self.first[end] - self.first[begin], rows_of(now.x, self.record_size),
                           rows_of(now.gates, self.record_size))
         for t in range(begin, end):
+            if self.taped:
+                self.save_state(t, h, c)
             now = self.record(self.first[t] - dropped)
             if t > 0 or not self.from_zero:
                 self.cell.recur(self.running(t), rows_of(now.gates, self.record_size), h, t,
                                 self.strips)
             for b in range(self.running(t)):
                 now = self.record(self.first[t] + b - dropped)
-                if self.taped:
-                    copy(now.h_prev, h + b * Hp, Hp)
-                    if self.cell.kind == LSTM:
-                        copy(now.c_prev, c + b * Hp, Hp)
                 if self.count > 1:  # the rows of y are too far apart for the processor to foresee
                     prefetch(y.data + self.place(t + 1, b) * y.row, H)
                 self.cell.activate(now.gates, h + b * Hp, c + b * Hp)
                 copy(y.data + self.place(t, b) * y.row, h + b * Hp, H)
+
+    cdef inline void save_state(self, size t, const real* h, const real* c) noexcept nogil:
+        """Put the state before step t on the tape."""
+        cdef size b, Hp = self.cell.Hp
+        cdef Record now
+        for b in range(self.running(t)):
+            now = self.record(self.first[t] + b)
+            copy(now.h_prev, h + b * Hp, Hp)
+            if self.cell.kind == LSTM:
+                copy(now.c_prev, c + b * Hp, Hp)
 
     # ---- Backward ----
 
