@@ -6,16 +6,12 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Small functions go into their callers. */
+/* In integers, nnl_primitives.h has defined and explained these. Float needs no such tuning. */
 #ifndef NNL_INLINE
 #define NNL_INLINE static inline
-#endif
-
-/* Hot loops stay out of their callers, to have all the registers. */
-#ifdef __GNUC__
-#define NNL_OUTLINE static __attribute__((noinline, unused))
-#else
-#define NNL_OUTLINE static inline
+#define NNL_CALLED static inline
+#define NNL_UNROLL(times)
+#define NNL_KEEP_ORDER()
 #endif
 
 /* Which variants of the primitives suit this processor. */
@@ -32,20 +28,15 @@
 #define NNL_HELIUM 1
 #endif
 #endif
+#if defined(__GNUC__) && defined(__SSE2__) && !defined(NNL_PORTABLE)
+#define NNL_SSE2 1
+#endif
 
 /* Before a loop of four passes: unroll it, where the processor has the registers to gain by that. */
-#if defined(NNL_UNROLL) && !NNL_THUMB1 && !defined(__AVR__)
+#if !NNL_THUMB1 && !defined(__AVR__)
 #define NNL_UNROLL_FOUR NNL_UNROLL(4)
 #else
 #define NNL_UNROLL_FOUR
-#endif
-
-/* Loads and stores stay on their side of this. GCC would otherwise load more values ahead than it
- * has registers for, and turn a loop that copies into a call of memcpy, which may go byte by byte. */
-#ifdef __GNUC__
-#define NNL_IN_ORDER() __asm__ volatile("" : : : "memory")
-#else
-#define NNL_IN_ORDER()
 #endif
 
 /* The pointer stays as it is, but GCC no longer derives it from others, which takes longer. */

@@ -44,7 +44,7 @@ NNL_INLINE nnl_complex nnl_quartered(nnl_complex a) {
 }
 
 /* Turn one FFT into two of `half` points each. */
-NNL_OUTLINE void nnl_radix2_pass(nnl_value *z, size_t half, const nnl_pair *roots) {
+NNL_CALLED void nnl_radix2_pass(nnl_value *z, size_t half, const nnl_pair *roots) {
     const nnl_pair *root;
     for (root = roots; root < roots + half; root += NNL_WIDTH, z += 2 * NNL_WIDTH) {
         nnl_complex a = nnl_load_points(z), b = nnl_load_points(z + 2 * half);
@@ -59,24 +59,24 @@ NNL_INLINE void nnl_butterfly(nnl_value *at_a, nnl_value *at_b, nnl_value *at_c,
                               const nnl_pair *root) {
     nnl_complex a = nnl_load_points(at_a), c = nnl_load_points(at_c), b, d;
     nnl_combine(&a, &c);
-    NNL_IN_ORDER();
+    NNL_KEEP_ORDER();
     b = nnl_load_points(at_b);
     d = nnl_load_points(at_d);
     nnl_combine(&b, &d);
     nnl_combine(&a, &b);
     nnl_store_points(at_a, nnl_quartered(a));
-    NNL_IN_ORDER();
+    NNL_KEEP_ORDER();
     nnl_store_points(at_b, nnl_rotated(b, root));
-    NNL_IN_ORDER();
+    NNL_KEEP_ORDER();
     nnl_combine_turned(&c, &d);
     nnl_store_points(at_c, nnl_rotated(c, root + NNL_GROUP));
-    NNL_IN_ORDER();
+    NNL_KEEP_ORDER();
     nnl_store_points(at_d, nnl_rotated(d, root + 2 * NNL_GROUP));
-    NNL_IN_ORDER();
+    NNL_KEEP_ORDER();
 }
 
 /* Turn each FFT from z to `end` into four of `quarter` points each. */
-NNL_OUTLINE void nnl_radix4_pass(nnl_value *z, const nnl_value *end, size_t quarter,
+NNL_CALLED void nnl_radix4_pass(nnl_value *z, const nnl_value *end, size_t quarter,
                                  const nnl_pair *roots) {
     do {
         const nnl_pair *root = roots;
@@ -103,7 +103,7 @@ NNL_INLINE nnl_vector nnl_store_result(nnl_value *z, int point, nnl_complex resu
 }
 
 /* The FFTs of four points, which need no roots. Returns the shift that suits the results. */
-NNL_OUTLINE int nnl_last_pass(nnl_value *z, const nnl_value *end) {
+NNL_CALLED int nnl_last_pass(nnl_value *z, const nnl_value *end) {
     nnl_vector size = NNL_NO_SIZE;
     for (; z != end; z += 8 * NNL_WIDTH) {
         nnl_complex a = nnl_load_across(z, 0), c = nnl_load_across(z, 2), b, d;
@@ -113,7 +113,7 @@ NNL_OUTLINE int nnl_last_pass(nnl_value *z, const nnl_value *end) {
         nnl_combine(&b, &d);
         nnl_combine(&a, &b);
         size = nnl_store_result(z, 1, b, nnl_store_result(z, 0, a, size));
-        NNL_IN_ORDER();
+        NNL_KEEP_ORDER();
         nnl_combine_turned(&c, &d);
         size = nnl_store_result(z, 3, d, nnl_store_result(z, 2, c, size));
     }
@@ -135,7 +135,7 @@ NNL_INLINE void nnl_real_bins(nnl_complex *low, nnl_complex *high, const nnl_pai
 }
 
 /* From the complex FFT in z to the powers of X / 2, but for the middle one. */
-NNL_OUTLINE void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shift, nnl_power *power) {
+NNL_CALLED void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shift, nnl_power *power) {
     const nnl_pair *root = fft->real_roots;
     const uint16_t *places = fft->places;
     nnl_power *low = power, *high = power + fft->points;
@@ -148,7 +148,7 @@ NNL_OUTLINE void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shi
             nnl_real_bins(&a, &b, root + i, shift);
             nnl_store_power(low + i, a);
             nnl_store_power_backwards(high - i, b);
-            NNL_IN_ORDER();
+            NNL_KEEP_ORDER();
         }
         NNL_ADVANCE(root, NNL_GROUP);
         NNL_ADVANCE(places, 2 * NNL_GROUP);

@@ -18,12 +18,6 @@ NNL_INLINE nnl_vector nnl_times_high(nnl_vector x, const nnl_pair *pairs) {
     return vmulhq_s32(x, vshlltq_n_s16(vreinterpretq_s16_s32(vldrwq_s32(pairs)), 16));
 }
 
-NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pairs) {
-    const nnl_complex y = {nnl_times_low(z.re, pairs) - nnl_times_high(z.im, pairs),
-                           nnl_times_high(z.re, pairs) + nnl_times_low(z.im, pairs)};
-    return y;
-}
-
 NNL_INLINE nnl_complex nnl_load_emphasized(const nnl_sample *x, nnl_value preemphasis) {
     const int16x8_t gain = vdupq_n_s16(NNL_SAMPLE_GAIN), share = vdupq_n_s16((int16_t)preemphasis);
     const int16x8_t now = vldrhq_s16(x), before = vldrhq_s16(x - 1);
@@ -84,7 +78,3 @@ NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) {
 #define NNL_NO_SIZE vdupq_n_s32(31)
 NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return vminq_s32(size, vclsq_s32(x)); }
 NNL_INLINE int nnl_size_bits(nnl_vector size) { return 31 - vminvq_s32(31, size); }
-
-NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
-    return vmlaldavaq_u32(sum, vldrwq_u32(power), vldrhq_u32(weight));
-}

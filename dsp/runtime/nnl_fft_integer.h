@@ -1,7 +1,7 @@
 /* The primitives of the spectrum in integers. nnl_fft_float.h is their plain twin.
  *
  * An nnl_vector is NNL_WIDTH values that are worked on at once, with +, - and the functions here.
- * Helium has four lanes, and every other processor has one. All variants give the same bits. */
+ * Helium and x86 have four lanes, and other processors one. All variants give the same bits. */
 #ifndef NNL_FFT_PRIMITIVES_H
 #define NNL_FFT_PRIMITIVES_H
 
@@ -17,6 +17,8 @@ typedef uint64_t nnl_band;   /* a sum of weighted powers */
 
 #if NNL_HELIUM
 #include "nnl_fft_helium.h"
+#elif NNL_SSE2
+#include "nnl_fft_sse2.h"
 #else
 
 enum { NNL_WIDTH = 1 };
@@ -51,59 +53,6 @@ NNL_INLINE nnl_vector nnl_times_high(nnl_vector x, const nnl_pair *pair) {
 #else
     return (int32_t)(((int64_t)x * (*pair & ~(int32_t)0xFFFF)) >> 32);
 #endif
-}
-
-/* The complex product of z and a pair. */
-NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pair) {
-    nnl_complex y;
-#if NNL_ARM_DSP
-    int32_t factors;
-    __asm__ volatile("ldr    %[w], %[pair]\n"
-                     "smulwb %[re], %[a], %[w]\n"
-                     "smulwt %[a], %[a], %[w]\n"
-                     "smlawb %[a], %[b], %[w], %[a]\n"
-                     "smulwt %[b], %[b], %[w]\n"
-                     "sub    %[re], %[re], %[b]"
-                     : [re] "=&r"(y.re), [w] "=&r"(factors), [a] "+r"(z.re), [b] "+r"(z.im)
-                     : [pair] "m"(*pair));
-    y.im = z.re;
-#elif NNL_THUMB1 /* each part of z is split into its halves once, for both of its products */
-    int32_t low = (int16_t)*pair, high = *pair >> 16, product;
-    __asm__ volatile(".syntax unified\n"
-                     "uxth %[im], %[a]\n"
-                     "movs %[re], %[im]\n"
-                     "muls %[re], %[low]\n"
-                     "asrs %[re], #16\n"
-                     "muls %[im], %[high]\n"
-                     "asrs %[im], #16\n"
-                     "asrs %[a], #16\n"
-                     "movs %[t], %[a]\n"
-                     "muls %[t], %[low]\n"
-                     "adds %[re], %[t]\n"
-                     "muls %[a], %[high]\n"
-                     "adds %[im], %[a]\n"
-                     "uxth %[a], %[b]\n"
-                     "movs %[t], %[a]\n"
-                     "muls %[t], %[high]\n"
-                     "asrs %[t], #16\n"
-                     "subs %[re], %[t]\n"
-                     "muls %[a], %[low]\n"
-                     "asrs %[a], #16\n"
-                     "adds %[im], %[a]\n"
-                     "asrs %[b], #16\n"
-                     "muls %[high], %[b]\n"
-                     "subs %[re], %[high]\n"
-                     "muls %[low], %[b]\n"
-                     "adds %[im], %[low]"
-                     : [re] "=&l"(y.re), [im] "=&l"(y.im), [t] "=&l"(product), [a] "+l"(z.re),
-                       [b] "+l"(z.im), [low] "+l"(low), [high] "+l"(high)
-                     :
-                     : "cc");
-#else
-    y.re = nnl_times_low(z.re, pair) - nnl_times_high(z.im, pair);
-    y.im = nnl_times_high(z.re, pair) + nnl_times_low(z.im, pair);
-#endif
-    return y;
 }
 
 NNL_INLINE nnl_complex nnl_load_emphasized(const nnl_sample *x, nnl_value preemphasis) {
@@ -167,11 +116,68 @@ NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) { nnl_st
 NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return size | (x ^ (x >> 31)); }
 NNL_INLINE int nnl_size_bits(nnl_vector size) { return nnl_bit_length((uint32_t)size); }
 
+#endif
+
+/* The complex product of z and a pair. */
+NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pair) {
+    nnl_complex y;
+#if NNL_ARM_DSP && !NNL_HELIUM
+    int32_t factors;
+    __asm__ volatile("ldr    %[w], %[pair]\n"
+                     "smulwb %[re], %[a], %[w]\n"
+                     "smulwt %[a], %[a], %[w]\n"
+                     "smlawb %[a], %[b], %[w], %[a]\n"
+                     "smulwt %[b], %[b], %[w]\n"
+                     "sub    %[re], %[re], %[b]"
+                     : [re] "=&r"(y.re), [w] "=&r"(factors), [a] "+r"(z.re), [b] "+r"(z.im)
+                     : [pair] "m"(*pair));
+    y.im = z.re;
+#elif NNL_THUMB1 /* each part of z is split into its halves once, for both of its products */
+    int32_t low = (int16_t)*pair, high = *pair >> 16, product;
+    __asm__ volatile(".syntax unified\n"
+                     "uxth %[im], %[a]\n"
+                     "movs %[re], %[im]\n"
+                     "muls %[re], %[low]\n"
+                     "asrs %[re], #16\n"
+                     "muls %[im], %[high]\n"
+                     "asrs %[im], #16\n"
+                     "asrs %[a], #16\n"
+                     "movs %[t], %[a]\n"
+                     "muls %[t], %[low]\n"
+                     "adds %[re], %[t]\n"
+                     "muls %[a], %[high]\n"
+                     "adds %[im], %[a]\n"
+                     "uxth %[a], %[b]\n"
+                     "movs %[t], %[a]\n"
+                     "muls %[t], %[high]\n"
+                     "asrs %[t], #16\n"
+                     "subs %[re], %[t]\n"
+                     "muls %[a], %[low]\n"
+                     "asrs %[a], #16\n"
+                     "adds %[im], %[a]\n"
+                     "asrs %[b], #16\n"
+                     "muls %[high], %[b]\n"
+                     "subs %[re], %[high]\n"
+                     "muls %[low], %[b]\n"
+                     "adds %[im], %[low]"
+                     : [re] "=&l"(y.re), [im] "=&l"(y.im), [t] "=&l"(product), [a] "+l"(z.re),
+                       [b] "+l"(z.im), [low] "+l"(low), [high] "+l"(high)
+                     :
+                     : "cc");
+#else
+    y.re = nnl_times_low(z.re, pair) - nnl_times_high(z.im, pair);
+    y.im = nnl_times_high(z.re, pair) + nnl_times_low(z.im, pair);
+#endif
+    return y;
+}
+
 NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
-#if NNL_THUMB1
+#if NNL_HELIUM
+    return vmlaldavaq_u32(sum, vldrwq_u32(power), vldrhq_u32(weight));
+#elif NNL_THUMB1
     uint32_t high = 0, low = 0, half; /* each half of the powers is summed apart */
     int k;
-#pragma GCC unroll 4
+    NNL_UNROLL(4)
     for (k = 0; k < 4; k++) {
         const uint16_t *halves = (const uint16_t *)(const void *)(power + k);
         __asm__(".syntax unified\n"
@@ -188,7 +194,7 @@ NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl
     return sum + ((nnl_band)high << 16) + low;
 #elif NNL_THUMB2
     int k;
-#pragma GCC unroll 2
+    NNL_UNROLL(2)
     for (k = 0; k < 4; k += 2) {
         const nnl_complex two = nnl_load_points((const nnl_value *)power + k);
         __asm__("umlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(two.re), "r"((uint32_t)weight[k]));
@@ -202,8 +208,6 @@ NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl
     return sum + (nnl_band)power[3] * weight[3];
 #endif
 }
-
-#endif
 
 NNL_INLINE void nnl_sum_and_difference(nnl_vector *a, nnl_vector *b) {
 #if NNL_THUMB2 && !NNL_HELIUM /* without a third register */

@@ -25,7 +25,7 @@ NNL_INLINE nnl_sample *nnl_frame_of(nnl_frames_state *state) {
 }
 
 /* `to` may overlap `from` if it starts earlier. */
-NNL_OUTLINE void nnl_copy_samples(nnl_sample *to, const nnl_sample *from, size_t count) {
+NNL_CALLED void nnl_copy_samples(nnl_sample *to, const nnl_sample *from, size_t count) {
 #if NNL_HELIUM && NNL_INT8
     for (; count >= 8; count -= 8, from += 8, to += 8) vstrhq_s16(to, vldrhq_s16(from));
     vstrhq_p_s16(to, vldrhq_z_s16(from, vctp16q(count)), vctp16q(count));
@@ -38,7 +38,7 @@ NNL_OUTLINE void nnl_copy_samples(nnl_sample *to, const nnl_sample *from, size_t
         to[1] = from[1];
         to[2] = from[2];
         to[3] = from[3];
-        NNL_IN_ORDER();
+        NNL_KEEP_ORDER();
     }
     while (from != end) *to++ = *from++;
 #endif

@@ -78,7 +78,7 @@ static inline void nnl_limit(nnl_lags_state *state, nnl_value *z, int32_t n, int
 }
 
 /* sum += u[t] conj(u[t - lag]) for n samples. */
-NNL_OUTLINE void nnl_correlate(nnl_wide *sum, const nnl_value *u, int32_t lag, int32_t n) {
+NNL_CALLED void nnl_correlate(nnl_wide *sum, const nnl_value *u, int32_t lag, int32_t n) {
     const nnl_value *earlier = u - 2 * lag, *end = u + 2 * n;
     nnl_wide real = 0, imaginary = 0, opposite = 0;
     for (; u < end; u += 2, earlier += 2) {

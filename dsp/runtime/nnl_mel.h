@@ -23,7 +23,7 @@ typedef struct {
 } nnl_mel_settings;
 
 /* z[n] = window[n] (frame[n] - preemphasis frame[n - 1]), with two samples to a point. */
-NNL_OUTLINE void nnl_apply_window(const nnl_mel_settings *mel, const nnl_sample *frame, nnl_value *z) {
+NNL_CALLED void nnl_apply_window(const nnl_mel_settings *mel, const nnl_sample *frame, nnl_value *z) {
     const nnl_value preemphasis = mel->preemphasis;
     const nnl_pair *window = mel->window, *end = window + (mel->framing->length + 7) / 8 * 4;
     for (; window != end; window += NNL_GROUP, frame += 2 * NNL_GROUP, z += 2 * NNL_GROUP) {
@@ -49,12 +49,12 @@ static inline void nnl_zero_from(nnl_value *z, size_t first, size_t points) {
         int i;
         NNL_UNROLL_FOUR
         for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) nnl_store_points(z + n + 2 * i, nnl_complex_of(zero, zero));
-        NNL_IN_ORDER();
+        NNL_KEEP_ORDER();
     }
 }
 
 /* Each band's weighted sum of the powers, as a log. */
-NNL_OUTLINE void nnl_sum_bands(const nnl_mel_settings *mel, const nnl_power *power, int shift,
+NNL_CALLED void nnl_sum_bands(const nnl_mel_settings *mel, const nnl_power *power, int shift,
                                nnl_value *logs) {
     const nnl_value log_unit = mel->log_unit;
     const nnl_bin_weight *weight = mel->weights;

@@ -32,7 +32,7 @@ static inline int nnl_is_silent(const nnl_value *logs, int32_t bands) {
 }
 
 /* Follow the levels out[0], out[2], ..., and put each one's height after it. */
-NNL_OUTLINE void nnl_follow_floor(const nnl_noise_floor_settings *settings, int32_t steps,
+NNL_CALLED void nnl_follow_floor(const nnl_noise_floor_settings *settings, int32_t steps,
                                   nnl_band_floor *band, nnl_value *out) {
     const nnl_value mean_so_far = NNL_ONE / (nnl_value)steps; /* the rate that gives a plain mean */
     const nnl_value smooth = nnl_larger(settings->smooth, mean_so_far);

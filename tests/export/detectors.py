@@ -8,14 +8,21 @@ from unittest import mock
 
 import numpy as np
 
-from nnlite import tasks
+import nnlite as nn
+from nnlite import dsp, tasks
 from nnlite.tasks import clips, machine, spectrum, vad
 from nnlite.tasks.export import self_test
 from nnlite.tasks.export.code import code_for
+from nnlite.tasks.pipeline.audio import Mel
+from nnlite.tasks.pipeline.events import Events
+from nnlite.tasks.pipeline.frame_scorers import FrameScorer
+from nnlite.tasks.pipeline.inputs import Average, NoiseFloor
+from nnlite.tasks.pipeline.parts import Pipeline
 
 ROOT = Path(__file__).parents[2]
 STRICT = "-O1 -Wall -Wextra -Werror -pedantic -Wshadow -Wdouble-promotion"
-SANITIZED = f"CFLAGS={STRICT} -fsanitize=address,undefined -fno-sanitize-recover=all"
+#: It is the portable code, so that its bits are compared with those of the wheel's variant.
+SANITIZED = f"CFLAGS={STRICT} -DNNL_PORTABLE -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 
 def saved(name):
@@ -118,6 +125,15 @@ def bursts(model):
     z[10:20], z[70:75] = received(10, model.samples, -8), received(5, model.samples, 20, offset=0.4)
     z[30:35] += 0.03
     return as_pcm(z.ravel().view(np.float32).reshape(-1, 2))
+
+
+def tiny_detector(rate=4000):
+    """One that fits an AVR, whose constants lie in its 16 kB of RAM."""
+    preset = dsp.Preset(frame=50, hop=21, unit="samples", n_fft=64, n_filters=6, edges="drop")
+    inputs = Average(2), NoiseFloor(dsp.FloorRates(span=8))
+    pipeline = Pipeline(Mel(rate, preset), inputs, FrameScorer(2), Events(min_event=0))
+    net = nn.Sequential(nn.Flatten(2), nn.GRU(12, 5), nn.Linear(5, 2))
+    return vad.Model(net, {"classes": ["beep"], "pipeline": pipeline.settings()})
 
 
 #: For each name: what makes the model, and what makes a synthetic signal with something to find.

@@ -7,18 +7,11 @@ import chips
 import exports
 import numpy as np
 import pytest
-from detectors import DETECTORS, ROOT, detector, run
+from detectors import DETECTORS, ROOT, detector, run, tiny_detector
 
 import nnlite as nn
-from nnlite import dsp
-from nnlite.tasks import vad
 from nnlite.tasks.export import export, self_test
 from nnlite.tasks.export.code import code_for
-from nnlite.tasks.pipeline.audio import Mel
-from nnlite.tasks.pipeline.events import Events
-from nnlite.tasks.pipeline.frame_scorers import FrameScorer
-from nnlite.tasks.pipeline.inputs import Average, NoiseFloor
-from nnlite.tasks.pipeline.parts import Pipeline
 
 #: The default detector runs on every core. The others take turns, to keep the tests quick.
 TURNS = [("vad", core) for core in chips.CORES] + [
@@ -57,15 +50,6 @@ def test_float_routines_would_be_noticed(tmp_path):
     export(nn.GRU(1, 1), tmp_path)
     linked = chips.size("m0plus", [tmp_path / "model.c"], ["model_step"])
     assert {"__aeabi_fmul", "expf"} <= set(filter(FLOAT_ROUTINE.fullmatch, linked.symbols))
-
-
-def tiny_detector():
-    """One that fits an AVR, whose constants lie in its 16 kB of RAM."""
-    preset = dsp.Preset(frame=50, hop=21, unit="samples", n_fft=64, n_filters=6, edges="drop")
-    inputs = Average(2), NoiseFloor(dsp.FloorRates(span=8))
-    pipeline = Pipeline(Mel(4000, preset), inputs, FrameScorer(2), Events(min_event=0))
-    net = nn.Sequential(nn.Flatten(2), nn.GRU(12, 5), nn.Linear(5, 2))
-    return vad.Model(net, {"classes": ["beep"], "pipeline": pipeline.settings()})
 
 
 def test_where_int_has_16_bits(tmp_path, monkeypatch):

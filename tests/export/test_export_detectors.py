@@ -1,8 +1,17 @@
 import pickle
 
+import day
 import numpy as np
 import pytest
-from detectors import DETECTORS, SANITIZED, assert_predict_agrees, detector, run, saved
+from detectors import (
+    DETECTORS,
+    SANITIZED,
+    assert_predict_agrees,
+    detector,
+    run,
+    saved,
+    tiny_detector,
+)
 
 from nnlite.tasks import vad
 from nnlite.tasks.export import export, self_test
@@ -50,6 +59,15 @@ def test_integers_follow_float(name):
     code = code_for(model, int8=True)
     exact, rounded = (self_test.answers(model, code, pcm, int8).scores for int8 in (False, True))
     assert 0 < np.abs(rounded - exact).mean() < 0.01 * max(1, np.abs(exact).max())
+
+
+def test_nothing_drifts_in_a_day():
+    """At a low rate, to be quick. bench/day.py does the same for any model."""
+    model = tiny_detector(rate=200)
+    middle = float(np.median(day.early_and_late(model, hours=0)[0].scores))
+    early, late = day.early_and_late(model.with_segmenter(on=middle, off=middle), hours=24)
+    np.testing.assert_allclose(late.scores, early.scores, atol=1e-4)
+    assert len(early.events) > 10 and late.events == early.events
 
 
 def test_a_segmenter_with_gaps_and_padding(tmp_path):

@@ -51,18 +51,22 @@ class Columns:
 
     def to_python(self, rows: Array) -> Array:
         """Rows (count, columns) of integer values as Python's, in float64 so that none is lost."""
-        values = rows / ONE / self.scale.ravel()
-        logs = self.logs.ravel()
-        values[:, logs] = np.exp(values[:, logs])
-        return values
+        values = rows * (1 / ONE / self.scale.ravel())
+        return np.exp(values, out=values, where=self._where_logs)
 
     def to_integers(self, rows: Array) -> Array:
         """The inverse of `to_python`."""
         values = np.reshape(rows, (-1, self.count)) * self.scale.ravel()
-        logs = self.logs.ravel()
         with np.errstate(divide="ignore"):
-            values[:, logs] = np.maximum(np.log(values[:, logs]), LOG_ZERO)
-        return np.round(values * ONE).astype(np.int32)
+            np.log(values, out=values, where=self._where_logs)
+        np.maximum(values, LOG_ZERO, out=values, where=self._where_logs)
+        values *= ONE
+        return np.rint(values, out=values).astype(np.int32)
+
+    @property
+    def _where_logs(self) -> Any:
+        """For NumPy's `where`, which is much quicker with a plain True."""
+        return True if self.logs.all() else self.logs.ravel()
 
     def __getitem__(self, chosen: Any) -> Columns:
         return Columns(self.logs[chosen], self.scale[chosen])
