@@ -17,7 +17,6 @@ from nnlite.tasks.export import export, self_test
 from nnlite.tasks.export.code import code_for
 from nnlite.tasks.report import table
 
-MEASURE = Path(__file__).parents[1] / "examples" / "cortex_m4" / "measure.c"
 INTEGER_CALLS = ["model_reset", "model_push_pcm16", "model_flush", "model_labels"]
 CHUNK = 160  # samples; see measure.c
 
@@ -32,7 +31,7 @@ class Measured(NamedTuple):
 def measure(folder: Path, core: str, pcm: np.ndarray) -> Measured:
     """Run the export in `folder`, which is named `model`, on 16-bit samples."""
     pcm.astype("<i2").tofile(folder / "samples.raw")
-    printed = chips.run(core, [MEASURE, folder / "model.c"], [folder], folder=folder)
+    printed = chips.run(core, [folder / "extras" / "measure.c", folder / "model.c"], folder=folder)
     found = {key: int(value) for key, value in re.findall(r"^(\w+) (\d+)$", printed, re.M)}
     flash = chips.size(core, [folder / "model.c"], INTEGER_CALLS).flash
     ram = found["state_bytes"] + found["stack_bytes"]

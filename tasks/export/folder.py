@@ -26,6 +26,7 @@ TEMPLATES = {
     "Makefile": "Makefile",
     "extras/check.c": "check.c",
     "extras/predict.c": "FAMILY_predict.c",
+    "extras/startup.c": "startup.c",
     "CMakeLists.txt": "CMakeLists.txt",
     "idf_component.yml": "idf_component.yml",
     "library.json": "library.json",
@@ -35,6 +36,7 @@ TEMPLATES = {
     "zephyr/Kconfig": "zephyr_Kconfig",
     "zephyr/module.yml": "zephyr_module.yml",
 }
+DETECTOR_TEMPLATES = {"extras/measure.c": "measure.c", "extras/counter.h": "counter.h"}
 #: Programs with a `main`, which an earlier export may have left among the sources.
 PROGRAMS = ("check.c", "predict.c")
 #: Names whose header would hide one of the runtime's, of C's or of Arduino's.
@@ -80,7 +82,8 @@ def contents(code: Code, name: str, costs: str, check_data: str) -> dict[str, st
         path = files(__package__) / "templates" / file.replace("FAMILY", family)
         return filled_in(path.read_text(encoding="utf-8"))
 
-    texts = {filled_in(path): template(file) for path, file in TEMPLATES.items()}
+    templates = TEMPLATES | DETECTOR_TEMPLATES if code.plan else TEMPLATES
+    texts = {filled_in(path): template(file) for path, file in templates.items()}
     texts["README.md"] += f"{template('building.md')}## What it needs\n\n{costs}\n"
     texts["extras/check_data.h"] = check_data
     return texts | generated(code, name)

@@ -127,9 +127,9 @@ def bursts(model):
     return as_pcm(z.ravel().view(np.float32).reshape(-1, 2))
 
 
-def tiny_detector(rate=4000):
+def tiny_detector(rate=4000, hop=21):
     """One that fits an AVR, whose constants lie in its 16 kB of RAM."""
-    preset = dsp.Preset(frame=50, hop=21, unit="samples", n_fft=64, n_filters=6, edges="drop")
+    preset = dsp.Preset(frame=50, hop=hop, unit="samples", n_fft=64, n_filters=6, edges="drop")
     inputs = Average(2), NoiseFloor(dsp.FloorRates(span=8))
     pipeline = Pipeline(Mel(rate, preset), inputs, FrameScorer(2), Events(min_event=0))
     net = nn.Sequential(nn.Flatten(2), nn.GRU(12, 5), nn.Linear(5, 2))

@@ -62,8 +62,8 @@ def test_integers_follow_float(name):
 
 
 def test_nothing_drifts_in_a_day():
-    """At a low rate, to be quick. bench/day.py does the same for any model."""
-    model = tiny_detector(rate=200)
+    """A tiny model, to be quick. bench/day.py does the same for any model."""
+    model = tiny_detector(rate=1000, hop=50)
     middle = float(np.median(day.early_and_late(model, hours=0)[0].scores))
     early, late = day.early_and_late(model.with_segmenter(on=middle, off=middle), hours=24)
     np.testing.assert_allclose(late.scores, early.scores, atol=1e-4)

@@ -1,9 +1,9 @@
 /* Runs an exported detector on samples.raw, 160 samples at a time. It prints the events, the
- * instructions that each call takes, and the RAM. The Makefile puts the detector's own name in. */
+ * instructions that each call takes, and the RAM. */
 #include <counter.h>
 #include <stdio.h>
 
-#include "model.h"
+#include "../model.h"
 
 enum { CHUNK = 160, MOST_EVENTS = 4096 };
 
@@ -69,6 +69,7 @@ int main(void) {
     print_events();
     printf("instructions_mean %lu\n", total ? (unsigned long)(instructions * CHUNK / total) : 0);
     printf("instructions_most %lu\n", most);
+    printf("(for each %d samples, which last %.3g ms)\n", CHUNK, 1000.0 * CHUNK / (double)MODEL_RATE);
     printf("state_bytes %lu\nstack_bytes %lu\n", (unsigned long)sizeof state, 4 * stack_words);
     return 0;
 }
