@@ -36,7 +36,7 @@ RAW = {f".{name}": name for name in FORMATS} | {
     "_fc.raw": "cf32",
 }
 INT24 = np.dtype("V3")  # NumPy has no such integer
-WAV_TYPES = {
+WAV_TYPES: dict[str, Any] = {
     "PCM_U8": "u1",
     "PCM_16": "<i2",
     "PCM_24": INT24,

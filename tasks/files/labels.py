@@ -16,7 +16,7 @@ from .entries import Entry, LabelOptions
 from .finding import Inputs, as_paths
 from .outputs import is_own_records
 from .pairing import Names, label_files, paired_files, unpaired_files
-from .sources import Source
+from .sources import Timed
 from .text import key, one_line
 
 __all__ = [
@@ -44,7 +44,7 @@ class Span(NamedTuple):
 
 
 def labels_of(
-    recordings: Sequence[Source],
+    recordings: Sequence[Timed],
     options: LabelOptions | None = None,
     inputs: Inputs = (),
     refusal: str | None = None,
@@ -168,7 +168,7 @@ class _Search:
         return NnliteError(f"{problem}. Add {path.stem}.txt, {advice}")
 
 
-def _agreed_spans(recording: Source, files: dict[Path, list[Entry]]) -> list[Span] | None:
+def _agreed_spans(recording: Timed, files: dict[Path, list[Entry]]) -> list[Span] | None:
     if not files:
         return None
     rate = recording.rate or 1.0

@@ -23,8 +23,8 @@ PCM_FORMATS = {"s16": "<i2", "s32": "<i4", "u8": "u1", "f32": "<f4"}
 STDIN = "standard input"
 
 
-class Source(Protocol):
-    """What `Recording`, `Signal` and `LiveInput` have in common."""
+class Timed(Protocol):
+    """What labels need to know of a recording or a radio's capture."""
 
     @property
     def path(self) -> Path:
@@ -37,6 +37,10 @@ class Source(Protocol):
     @property
     def rate(self) -> float | None:
         """Its own sample rate in Hz; None for a live input that arrives at the model's rate."""
+
+
+class Source(Timed, Protocol):
+    """What `Recording`, `Signal` and `LiveInput` have in common."""
 
     def blocks(self, rate: float) -> Iterator[Array]:
         """Float32 blocks at `rate` Hz: (samples,) of audio, or (samples, channels) of sensors."""

@@ -80,7 +80,7 @@ class TrainingData:
                 kept = dict(list(kept.items())[::2])
             decisions += len(rows)
         frames = np.concatenate(parts).reshape(decisions, -1, self.front.columns)
-        quiet = self.front.has_signal(frames).all(axis=1)
+        quiet = np.asarray(self.front.has_signal(frames).all(axis=1))
         if labels is None:
             _check_floor(capture, frames, quiet)
             quiet[quiet] = without_bursts(self._levels(frames[quiet]), self.samples)
@@ -110,8 +110,8 @@ class TrainingData:
         check_support(len(held), pf, self.samples)
         return fitted, held
 
-    def settings(self, fitted: Array, pf: float, seed: int) -> dict[str, Any]:
-        """The settings that every spectrum model has, but for its pipeline."""
+    def settings(self, fitted: Array, pf: float, **training: Any) -> dict[str, Any]:
+        """The settings that every spectrum model has, but for its pipeline. `training` is noted."""
         return {
             "samples": self.samples,
             "pf": pf,
@@ -120,7 +120,7 @@ class TrainingData:
             "rate": self.rate,
             "channel": self.channel and list(self.channel),
             "noise_level": math.log(fitted[..., POWER].mean(dtype=float)),
-            "training": {"seed": seed, "noise_decisions": sum(map(len, self.noise))},
+            "training": training | {"noise_decisions": sum(map(len, self.noise))},
         }
 
 

@@ -21,7 +21,8 @@ def upgrade(contents: Contents) -> Contents:
         steps = step_count(samples)
         front: Lags | ChannelLags = Lags(samples // steps, limit=None)
         if settings["channel"]:
-            front = ChannelLags(front.block, *settings["channel"], not settings["calibrated"])
+            low, high = settings["channel"]
+            front = ChannelLags(front.block, low, high, relative=not settings["calibrated"])
         scaler = Scaler(tuple(arrays.pop("centre").tolist()), tuple(arrays.pop("scale").tolist()))
         pipeline = assemble(front, LagFeatures(), scaler, steps, level)
     model = with_threshold(contents.net, pipeline, settings, arrays, scores)

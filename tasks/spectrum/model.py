@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..pipeline import energies  # noqa: F401  (lets a model file name its parts
 from ..pipeline.decisions import Threshold
 from ..pipeline.model import SignalModel, SpanStream
 from ..pipeline.parts import Pipeline
-from ..pipeline.radio import LEVEL, RISE, ChannelLags, LagFeatures, Scaler
+from ..pipeline.radio import LEVEL, RISE, Blocks, ChannelLags, LagFeatures, Scaler
 from . import calibration
 from .threshold import check_pf, check_support, decisions_needed, lowest_pf, split, threshold_for
 
@@ -94,7 +94,8 @@ class Model(SignalModel):
 
     def stream(self, rate: float) -> SpanStream:
         """Open a stream of complex samples at `rate` Hz. It gives the occupied spans."""
-        return SpanStream(self.with_parts(front=replace(self.pipeline.front, rate=rate)), rate)
+        front = cast("Blocks", self.pipeline.front)
+        return SpanStream(self.with_parts(front=replace(front, rate=rate)), rate)
 
     def spans_in(self, samples: ArrayLike, rate: float) -> list[Span]:
         """The occupied spans of complex samples in memory."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 MODULATIONS = ("am", "bpsk", "qpsk", "8psk", "16qam", "64qam", "fsk")
+OFFSET = 0.01  #: how far from the centre a tuned signal lies at most
 #: The paper's Table 1 implies a signal power of 0.25 and a noise power of 10^((0.25 - SNR) / 10).
 PRINTED_ABOVE_TRUE_DB = float(0.25 - 10 * np.log10(0.25))
 
@@ -128,7 +129,7 @@ def simulate(
     modulation: str = "qpsk",
     sps: int = 4,
     rolloff: float | None = 0.35,
-    offset: float = 0.01,
+    offset: float = OFFSET,
     receiver: Receiver = Receiver(),
     snr_scale: str = "true",
     seed: int | Generator = 0,

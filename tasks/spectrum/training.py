@@ -87,8 +87,8 @@ def train(
     if not calibrated:
         given.noise.append(_white_noise(front, samples, pf, rng))
     fitted, held = given.split_noise(pf)
-    settings = given.settings(fitted, pf, seed) | {"calibrated": calibrated, "excess": 1.0}
-    settings["training"]["epochs"] = epochs
+    settings = given.settings(fitted, pf, seed=seed, epochs=epochs)
+    settings.update(calibrated=calibrated, excess=1.0)
 
     stage, spectrum, gain = calibration.lag_features(front), np.ones(block, np.float32), 1.0
     if calibrated:

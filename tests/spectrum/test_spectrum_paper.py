@@ -4,7 +4,7 @@ from scipy import stats
 
 from nnlite import NnliteError, dsp
 from nnlite.tasks import spectrum
-from nnlite.tasks.papers.spectrum import experiments, recipe
+from nnlite.tasks.papers.spectrum import comparisons, experiments, recipe
 from nnlite.tasks.papers.spectrum.comparisons import classical_points, network_point
 from nnlite.tasks.spectrum import simulate
 from nnlite.tasks.spectrum.simulator import MODULATIONS, true_snr
@@ -53,7 +53,7 @@ def test_reproduce_writes_every_table_and_figure(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(experiments, "QUICK", tiny)
     monkeypatch.setattr(recipe, "SEQUENCES", 8)
     model = spectrum.train(noise=simulate(40, 14336).ravel(), pf=0.1, epochs=1)
-    monkeypatch.setattr(experiments, "_default_model", lambda uncertainty, seed: model)
+    monkeypatch.setattr(comparisons, "train", lambda **options: model)
     result = cli("spectrum", "reproduce", "--quick", "-o", tmp_path, "--json").json()
     assert len(result["printed"]) == 7 and len(result["equal_samples"]) == 2
     assert len(list(tmp_path.glob("*.png"))) == 4

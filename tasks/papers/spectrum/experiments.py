@@ -18,18 +18,15 @@ from ...parallel import in_order
 from ...pipeline.energies import energy_law
 from ...report import Report, fields, table
 from ...spectrum.evaluation import shown
-from ...spectrum.model import Model
-from ...spectrum.simulator import PRINTED_ABOVE_TRUE_DB, Receiver, simulate, true_snr
-from ...spectrum.training import SAMPLES, train
-from .comparisons import Point, classical_points, equal_samples, network_point
+from ...spectrum.simulator import PRINTED_ABOVE_TRUE_DB, simulate, true_snr
+from ...spectrum.training import SAMPLES
+from .comparisons import Curves, Point, classical_points, equal_samples, network_point
 from .recipe import BLOCK, PF, Setting
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from matplotlib.figure import Figure
-
-Curves = dict[str, list[Point]]
 
 # Table 1 as printed, from -15 to 5 dB. Its 21.3583 is a transposition of 21.3853.
 PRINTED_MEAN = """33.7471 26.8597 21.3583 17.0391 13.5847 10.8424 8.6635 6.9329 5.5588 4.4672 3.5996
@@ -55,6 +52,7 @@ PRINTED_PD = [
     (TRUE_ENERGY, -15, "0.22"),
     (RAW, -15, "0.15"),
 ]
+UNCERTAINTIES = {"noise power known": 0, "noise power uncertain by ±1 dB": 1}
 PRINTED_AXIS = "the paper's printed SNR, dB"
 
 
@@ -85,10 +83,11 @@ def reproduce(
     settings = {"seed": check_int("reproduce", "seed", seed, 0)} | effort._asdict()
     first = table_one(effort.table_blocks, seed)
     curves = _paper_curves(effort, seed, executor)
-    equal = {
-        "noise power known": _equal_curves(0, effort, seed, executor),
-        "noise power uncertain by ±1 dB": _equal_curves(1, effort, seed, executor),
-    }
+    jobs = [
+        partial(equal_samples, effort.true_snrs, uncertainty, effort.decisions, seed)
+        for uncertainty in UNCERTAINTIES.values()
+    ]
+    equal = dict(zip(UNCERTAINTIES, _run("equal samples", jobs, executor), strict=True))
 
     def pick(*names: str) -> Curves:
         return {name: curves[name] for name in names}
@@ -192,28 +191,6 @@ def _paper_curves(effort: Effort, seed: int, executor: Executor | None) -> Curve
         curves[RAW].append({"snr": snr} | both["raw"])
         curves[MATCHED].append({"snr": snr} | points(true, own_pf)["energy"])
         curves[TRUE_ENERGY].append({"snr": snr} | points(snr, PF)["energy"])
-    return curves
-
-
-def _default_model(uncertainty: float, seed: int) -> Model:
-    rng, receiver = np.random.default_rng(seed), Receiver(uncertainty)
-    noise = (simulate(100, SAMPLES, receiver=receiver, seed=rng).ravel() for _ in range(10))
-    return train(noise=noise, pf=PF, seed=seed)
-
-
-def _equal_curves(
-    uncertainty: float, effort: Effort, seed: int, executor: Executor | None
-) -> Curves:
-    model, snrs = _default_model(uncertainty, seed), effort.true_snrs
-    jobs = [
-        partial(equal_samples, model, snr, uncertainty, effort.decisions, i)
-        for i, snr in enumerate(snrs, 1000 * seed + 1)
-    ]
-    curves: Curves = {}
-    results = _run(f"equal samples, noise power ±{uncertainty} dB", jobs, executor)
-    for snr, points in zip(snrs, results, strict=True):
-        for name, point in points.items():
-            curves.setdefault(name, []).append({"snr": snr} | point)
     return curves
 
 

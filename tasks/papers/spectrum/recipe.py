@@ -50,14 +50,17 @@ class Setting(NamedTuple):
         Given the signal's own energy in a block, the energy with noise has a non-central
         chi-square law. Drawing from it is exact, and spares 15 billion samples a network.
         """
-        shape, freedom = (count, self.steps[1] * self.n, 1), 2 * BLOCK
-        noise = 10 ** (rng.uniform(-1, 1, (count, 1, 1)) * self.uncertainty / 10)
+        shape = (count, self.steps[1] * self.n, 1)
+        noise = 10 ** (rng.uniform(-1, 1, (count, 1, 1)).astype(np.float32) * self.uncertainty / 10)
         if not occupied:
-            return noise / freedom * rng.chisquare(freedom, shape)
+            return noise / BLOCK * rng.standard_gamma(BLOCK, shape, np.float32)
         signal = dsp.block_energy(transmit(rng, 1, 1 << 20, self.modulation)[0], BLOCK)
+        amplitudes = np.sqrt(signal * np.float32(10 ** (self.snr / 10)))
         blocks = rng.integers(len(signal), size=(count, 1)) + np.arange(shape[1])
-        power = 10 ** (self.snr / 10) * signal.take(blocks[..., None], mode="wrap")
-        return noise / freedom * rng.noncentral_chisquare(freedom, freedom * power / noise)
+        # Of the noise's 2 BLOCK real dimensions, one lies along the signal, and the rest across it.
+        along = np.sqrt(noise / (2 * BLOCK)) * rng.standard_normal(shape, np.float32)
+        across = noise / BLOCK * rng.standard_gamma(BLOCK - 0.5, shape, np.float32)
+        return (amplitudes.take(blocks[..., None], mode="wrap") + along) ** 2 + across
 
     def stage(self, noise: float = 1.0) -> GoodnessOfFit:
         """From energies to the network's input, for noise of that power."""
@@ -135,10 +138,10 @@ def train(
         if count * steps * N > MAX_ENERGIES:
             raise NnliteError(f"train: a Pf of {pf:g} needs too much noise; raise `pf=`")
         vacant = setting._replace(steps=(steps, steps)).energies(rng, count, occupied=False)
-        given.noise.append(vacant.astype(np.float32))
+        given.noise.append(vacant)
     fitted, held = given.split_noise(pf)
-    settings = given.settings(fitted, pf, seed) | {"paper": True, "snr": snr}
-    settings["training"]["modulation"] = setting.modulation
+    settings = given.settings(fitted, pf, seed=seed, modulation=setting.modulation)
+    settings.update(paper=True, snr=snr)
     net, pipeline = network(seed), assemble(samples, snr, settings["noise_level"])
 
     def finish() -> Model:
