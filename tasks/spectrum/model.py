@@ -14,7 +14,6 @@ from nnlite.errors import check_int, check_real
 
 from ..files.iq import Capture
 from ..files.labels import Span
-from ..pipeline import energies  # noqa: F401  (lets a model file name its parts)
 from ..pipeline.decisions import Threshold
 from ..pipeline.model import SignalModel, SpanStream
 from ..pipeline.parts import Pipeline
@@ -68,7 +67,9 @@ class Model(SignalModel):
 
     def describe(self) -> dict[str, Any]:
         """What `nnlite info` shows."""
-        return super().describe() | {"lowest_pf": lowest_pf(len(self.noise_scores))}
+        facts = super().describe()
+        del facts["pipeline"]  # mostly the scaler's numbers
+        return facts | {"lowest_pf": lowest_pf(len(self.noise_scores))}
 
     def threshold(self, pf: float | None = None) -> float:
         """A decision is occupied if its score is above this. `pf` defaults to the model's own."""

@@ -44,6 +44,26 @@ def test_in_impulsive_noise_the_limiter_beats_plain_lags_and_the_network_beats_b
     assert holds(alarms, 0.01) and plain + 0.2 < clipped < occupied(model, mixed).mean()
 
 
+def test_glitches_in_the_noise_do_not_let_the_robust_statistic_win():
+    blocks, rng = simulate(8000, 256), np.random.default_rng(1)
+    hit = rng.random(len(blocks)) < 0.03
+    blocks[hit] += 0.45 * carrier(np.full(hit.sum(), 0.01), rng.random(hit.sum()), 256)
+    known, unseen = np.split(blocks.reshape(-1, 1024), 2)
+    model = spectrum.train(noise=known.ravel(), samples=1024, pf=0.01, epochs=4)
+    network, statistic = (
+        np.mean(score(with_qpsk(unseen, -10)) > np.quantile(score(unseen), 0.99))
+        for score in (lambda z: model.scores(z.ravel())[1], clipped_lag_one)
+    )
+    assert network > max(statistic, 0.7)
+
+
+def test_a_pulse_that_the_limiter_hides_is_found_by_its_level():
+    known, unseen = np.split(simulate(1000, 1024, receiver=Receiver(impulses=0.01)), 2)
+    model = spectrum.train(noise=known.ravel(), samples=1024, pf=0.01, epochs=3)
+    unseen[:, 500:504] += 45  # 7 dB over the whole decision
+    assert occupied(model, unseen).all()
+
+
 @pytest.mark.parametrize("impulses", [0, 0.01])
 @pytest.mark.parametrize("snr", [-15, -6])
 def test_drawn_examples_follow_what_the_limiter_does_to_samples(impulses, snr):
