@@ -14,38 +14,21 @@ typedef uint8_t nnl_weight;
 #define NNL_LANES 16
 typedef int32_t nnl_lanes __attribute__((vector_size(64)));
 
-/* sum += the products of each pair of 16-bit values. For the intrinsic, GCC copies the sum. */
-#define NNL_ADD_PRODUCTS(sum, a, b) __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
+#define NNL_CHAINS 4 /* sums kept apart, so that no addition waits for the one before */
 
-/* `count` blocks at once, which share each load of x. `start` is -128 times the sum of x. */
-NNL_INLINE void nnl_dot_blocks(const nnl_weight *weights, const int16_t *x, int32_t *sums,
-                               const int count, int pairs, __m512i start) {
-    const __m512i first_half = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
-    const __m512i second_half = _mm512_add_epi32(first_half, _mm512_set1_epi32(8));
-    __m512i both[8], high[8];
-    int i, block;
-    NNL_UNROLL(8)
-    for (block = 0; block < count; block++) {
-        both[block] = start;
-        high[block] = _mm512_setzero_si512();
-    }
-    for (i = 0; i < pairs; i++) {
-        int32_t pair;
-        memcpy(&pair, x + 2 * i, sizeof pair);
-        NNL_UNROLL(8)
-        for (block = 0; block < count; block++) {
-            const __m512i tiles = _mm512_loadu_si512(weights + 64 * ((size_t)block * pairs + i));
-            NNL_ADD_PRODUCTS(both[block], tiles, _mm512_set1_epi32(pair));
-            NNL_ADD_PRODUCTS(high[block], _mm512_srai_epi16(tiles, 8), _mm512_set1_epi32(pair));
-        }
-    }
-    NNL_UNROLL(8)
-    for (block = 0; block < count; block++) {
-        const __m512i low = _mm512_sub_epi32(both[block], _mm512_slli_epi32(high[block], 8));
-        int32_t *rows = sums + NNL_BLOCK_ROWS * block;
-        _mm512_storeu_si512(rows, _mm512_permutex2var_epi32(low, first_half, high[block]));
-        _mm512_storeu_si512(rows + 16, _mm512_permutex2var_epi32(low, second_half, high[block]));
-    }
+/* Adds the products of a pair of x with 32 rows. With the intrinsics, GCC copies each sum. */
+#define NNL_ADD_PRODUCTS(both, high, tiles, pair)            \
+    __asm__("vpdpwssd %3, %2, %0 \n"                         \
+            "vpsraw   $8, %2, %2 \n"                         \
+            "vpdpwssd %3, %2, %1"                            \
+            : "+&v"(both), "+&v"(high), "+&v"(tiles) : "v"(pair))
+
+NNL_INLINE void nnl_add_pair(const nnl_weight *weights, const int16_t *x, __m512i *both,
+                             __m512i *high) {
+    __m512i tiles = _mm512_loadu_si512(weights);
+    int32_t pair;
+    memcpy(&pair, x, sizeof pair);
+    NNL_ADD_PRODUCTS(*both, *high, tiles, _mm512_set1_epi32(pair));
 }
 
 /* -128 times the sum of x, in every lane. */
@@ -53,7 +36,7 @@ NNL_INLINE __m512i nnl_offset(const int16_t *x, int pairs) {
     __m512i sum = _mm512_setzero_si512();
     for (; pairs > 0; pairs -= 16, x += 32) {
         const __mmask16 inside = (__mmask16)(pairs >= 16 ? 0xFFFF : (1 << pairs) - 1);
-        NNL_ADD_PRODUCTS(sum, _mm512_maskz_loadu_epi32(inside, x), _mm512_set1_epi16(-128));
+        sum = _mm512_dpwssd_epi32(sum, _mm512_maskz_loadu_epi32(inside, x), _mm512_set1_epi16(-128));
     }
     sum = _mm512_add_epi32(sum, _mm512_shuffle_i32x4(sum, sum, _MM_SHUFFLE(1, 0, 3, 2)));
     sum = _mm512_add_epi32(sum, _mm512_shuffle_i32x4(sum, sum, _MM_SHUFFLE(2, 3, 0, 1)));
@@ -61,24 +44,36 @@ NNL_INLINE __m512i nnl_offset(const int16_t *x, int pairs) {
     return _mm512_add_epi32(sum, _mm512_shuffle_epi32(sum, _MM_PERM_CDAB));
 }
 
+/* The weights are read in one stream, which is fastest for a matrix beyond the nearest cache. */
 static inline void nnl_dot(const nnl_weight *weights, const int16_t *x, int32_t *sums, int blocks,
                            int pairs) {
-    const __m512i start = nnl_offset(x, pairs);
-    while (blocks > 0) {
-        const int count = blocks < 8 ? blocks : blocks % 8 == 0 ? 8 : 6;
-        switch (count) {
-        case 1: nnl_dot_blocks(weights, x, sums, 1, pairs, start); break;
-        case 2: nnl_dot_blocks(weights, x, sums, 2, pairs, start); break;
-        case 3: nnl_dot_blocks(weights, x, sums, 3, pairs, start); break;
-        case 4: nnl_dot_blocks(weights, x, sums, 4, pairs, start); break;
-        case 5: nnl_dot_blocks(weights, x, sums, 5, pairs, start); break;
-        case 6: nnl_dot_blocks(weights, x, sums, 6, pairs, start); break;
-        case 7: nnl_dot_blocks(weights, x, sums, 7, pairs, start); break;
-        default: nnl_dot_blocks(weights, x, sums, 8, pairs, start);
+    const __m512i first_half =
+        _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    const __m512i second_half = _mm512_add_epi32(first_half, _mm512_set1_epi32(8));
+    const __m512i offset = nnl_offset(x, pairs);
+    for (; blocks > 0; blocks--, sums += NNL_BLOCK_ROWS) {
+        __m512i both[NNL_CHAINS] = {offset}, high[NNL_CHAINS] = {{0}}, low;
+        const int16_t *pair = x;
+        int left, k;
+        for (left = pairs; left >= NNL_CHAINS; left -= NNL_CHAINS) {
+            NNL_UNROLL(4)
+            for (k = 0; k < NNL_CHAINS; k++, weights += 64, pair += 2) {
+                nnl_add_pair(weights, pair, &both[k], &high[k]);
+            }
         }
-        weights += (size_t)64 * count * pairs;
-        sums += NNL_BLOCK_ROWS * count;
-        blocks -= count;
+        NNL_UNROLL(4)
+        for (k = 1; k < NNL_CHAINS; k++) {
+            if (k <= left) {
+                nnl_add_pair(weights, pair, &both[k], &high[k]);
+                weights += 64;
+                pair += 2;
+            }
+            both[0] = _mm512_add_epi32(both[0], both[k]);
+            high[0] = _mm512_add_epi32(high[0], high[k]);
+        }
+        low = _mm512_sub_epi32(both[0], _mm512_slli_epi32(high[0], 8));
+        _mm512_storeu_si512(sums, _mm512_permutex2var_epi32(low, first_half, high[0]));
+        _mm512_storeu_si512(sums + 16, _mm512_permutex2var_epi32(low, second_half, high[0]));
     }
 }
 
@@ -105,20 +100,27 @@ NNL_INLINE nnl_lanes nnl_lanes_max(nnl_lanes a, nnl_lanes b) {
 
 /* A gather is slow. Each of these picks from 32 entries, by the index's low 5 bits. */
 NNL_INLINE __m512i nnl_pick_of_32(const int32_t *table, __m512i index) {
-    return _mm512_permutex2var_epi32(_mm512_loadu_si512(table), index, _mm512_loadu_si512(table + 16));
+    const __m512i low = _mm512_loadu_si512(table), high = _mm512_loadu_si512(table + 16);
+    return _mm512_permutex2var_epi32(low, index, high);
+}
+
+/* `clear` where the index lacks the bit, and `set` where it has it. */
+NNL_INLINE __m512i nnl_by_bit(__m512i index, int bit, __m512i clear, __m512i set) {
+    const __mmask16 has_bit = _mm512_test_epi32_mask(index, _mm512_set1_epi32(bit));
+    return _mm512_mask_blend_epi32(has_bit, clear, set);
+}
+
+NNL_INLINE __m512i nnl_pick_of_64(const int32_t *table, __m512i index) {
+    return nnl_by_bit(index, 32, nnl_pick_of_32(table, index), nnl_pick_of_32(table + 32, index));
 }
 
 NNL_INLINE __m512i nnl_pick_of_128(const int32_t *table, __m512i index) {
-    const __mmask16 bit5 = _mm512_test_epi32_mask(index, _mm512_set1_epi32(32));
-    const __mmask16 bit6 = _mm512_test_epi32_mask(index, _mm512_set1_epi32(64));
-    const __m512i low = _mm512_mask_blend_epi32(bit5, nnl_pick_of_32(table, index), nnl_pick_of_32(table + 32, index));
-    const __m512i high = _mm512_mask_blend_epi32(bit5, nnl_pick_of_32(table + 64, index), nnl_pick_of_32(table + 96, index));
-    return _mm512_mask_blend_epi32(bit6, low, high);
+    return nnl_by_bit(index, 64, nnl_pick_of_64(table, index), nnl_pick_of_64(table + 64, index));
 }
 
 NNL_INLINE nnl_lanes nnl_look_up(const int32_t *middle, nnl_lanes index) {
     const __m512i i = (__m512i)index;
-    return (nnl_lanes)_mm512_mask_blend_epi32(_mm512_movepi32_mask(i), nnl_pick_of_128(middle, i), nnl_pick_of_128(middle - 128, i));
+    return (nnl_lanes)nnl_by_bit(i, 128, nnl_pick_of_128(middle, i), nnl_pick_of_128(middle - 128, i));
 }
 
 #endif
