@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-cdef extern from "nnl_integer.h" nogil:
+cdef extern from "nnl_together.h" nogil:
     """
     static void arrange_tile(const int8_t *w, nnl_weight *to) {
         const nnl_weight tile[] = {NNL_TILE(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8],
@@ -14,7 +14,7 @@ cdef extern from "nnl_integer.h" nogil:
         memcpy(to, tile, sizeof tile);
     }
     """
-    enum: NNL_BLOCK_ROWS, NNL_SPARE_WEIGHTS, NNL_EXPONENT_LIMIT
+    enum: NNL_BLOCK_ROWS, NNL_SPARE_WEIGHTS, NNL_EXPONENT_LIMIT, NNL_TOGETHER
     ctypedef unsigned char nnl_weight
 
     ctypedef struct nnl_matrix:
@@ -53,6 +53,9 @@ cdef extern from "nnl_integer.h" nogil:
     int nnl_step(const nnl_network *, const nnl_buffers *, int *exponent)
     int nnl_step_from(const nnl_network *, int first, const nnl_buffers *, int *exponent)
     int nnl_step_float(const nnl_network *, const nnl_buffers *, const float *x, float *y)
+    bint nnl_is_recurrent(const nnl_operation *)
+    void nnl_prepare_step(const nnl_network *, const nnl_buffers *)
+    int nnl_padded(int n)
     void nnl_to_float(int32_t *values, int n, int exponent, float *y)
 
     int nnl_run_dense(const nnl_operation *, const nnl_buffers *, int *)
@@ -71,6 +74,7 @@ cdef extern from "nnl_integer.h" nogil:
     int nnl_run_history(const nnl_operation *, const nnl_buffers *, int *)
 
 BLOCK_ROWS = NNL_BLOCK_ROWS
+TOGETHER = NNL_TOGETHER
 
 cdef enum:
     CACHE_LINE = 64
@@ -180,6 +184,11 @@ cdef class Network:
             fill_operation(self.blocks, &operations[i], tables.operations[i])
         self.net = nnl_network(operations, count, tables.inputs, tables.outputs)
         self.memory, self.work, self.narrow = tables.memory, tables.work, tables.narrow
+        for i in range(count):
+            if NNL_TOGETHER > 1 and nnl_is_recurrent(&operations[i]):  # room for waiting sums
+                operations[i].stride = nnl_padded(self.memory)
+                self.memory = operations[i].stride + NNL_BLOCK_ROWS
+                self.memory += nnl_padded(operations[i].matrices[1].rows)
 
     def c_handles(self):
         """The addresses of nnl_step and of the nnl_network, then the three buffers' lengths."""
@@ -257,3 +266,38 @@ cdef class Runner:
                 nnl_to_float(self.buffers.work, net.outputs, exponent, &y[filled, 0])
                 filled += 1
         return filled
+
+
+@cython.boundscheck(False)
+@cython.wraparound(False)
+def push_together(runners, xs, ys):
+    """`push_floats` for up to TOGETHER runners of one network, which have all just been reset."""
+    cdef Network network = (<Runner?>runners[0]).network
+    cdef const nnl_network *net = &network.net
+    cdef nnl_buffers[NNL_TOGETHER] buffers
+    cdef const float *inputs[NNL_TOGETHER]
+    cdef float *outputs[NNL_TOGETHER]
+    cdef const float[:, ::1] x
+    cdef float[:, ::1] y
+    cdef Py_ssize_t k, t, given = 0, filled = 0, steps = 0
+    if len(runners) == NNL_TOGETHER:
+        steps = min(map(len, xs))
+        for k in range(NNL_TOGETHER):
+            x, y = xs[k], ys[k]
+            if (<Runner?>runners[k]).network is not network or y.shape[0] < x.shape[0]:
+                raise ValueError("the arrays do not fit the network")
+            if x.shape[1] != net.inputs or y.shape[1] != net.outputs:
+                raise ValueError("the arrays do not fit the network")
+            buffers[k], inputs[k], outputs[k] = (<Runner>runners[k]).buffers, &x[0, 0], &y[0, 0]
+    with nogil:
+        for t in range(steps):
+            nnl_prepare_step(net, buffers)
+            for k in range(NNL_TOGETHER):
+                given = nnl_step_float(
+                    net, &buffers[k], inputs[k] + t * net.inputs, outputs[k] + filled * net.outputs
+                )
+            filled += given
+    return [
+        filled + runner.push_floats(xs[k][steps:], ys[k][filled:])
+        for k, runner in enumerate(runners)
+    ]

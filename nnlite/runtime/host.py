@@ -55,18 +55,21 @@ class Compiled:
         """x (batch, time, inputs) to y (batch, steps, outputs), which is zero past each sequence's
         end, and each sequence's count of steps (batch,)."""
         batch, time, _ = x.shape
-        y = np.empty((batch, time + self.padding, self.program.outputs), np.float32)
+        y = kernels.engine(x.dtype).empty((batch, time + self.padding, self.program.outputs))
         counts = np.zeros(batch, np.intp)
         parts = threads.parts_for(batch, batch * time * self.program.multiply_adds)
 
         def run(part: int) -> None:
-            runner = self.runner()
-            for i in range(part, batch, parts):
-                runner.reset()
-                filled = runner.push_floats(x[i, : lengths[i]], y[i])
-                filled += self.finish(runner, lengths[i], y[i, filled:])
-                y[i, filled:] = 0
-                counts[i] = filled
+            mine, together = range(part, batch, parts), self._kernels.TOGETHER
+            runners = [self.runner() for _ in mine[:together]]
+            for first in range(0, len(mine), together):
+                group = mine[first : first + together]
+                frames, outputs = [x[i, : lengths[i]] for i in group], [y[i] for i in group]
+                filled = self._kernels.push_together(runners[: len(group)], frames, outputs)
+                for runner, i, count in zip(runners, group, filled, strict=False):
+                    counts[i] = count + self.finish(runner, lengths[i], y[i, count:])
+                    y[i, counts[i] :] = 0
+                    runner.reset()
 
         threads.each(run, range(parts))
         for _, window in self._windows:

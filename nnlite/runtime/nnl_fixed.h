@@ -79,8 +79,8 @@ NNL_INLINE int nnl_padded(int n) { return (n + NNL_BLOCK_ROWS - 1) & -NNL_BLOCK_
 /* `to` may overlap `from` if it starts a block or more earlier. */
 NNL_CALLED void nnl_copy(int32_t *to, const int32_t *from, int n) {
     int i;
-    for (; n > 0; n -= NNL_BLOCK_ROWS, to += NNL_BLOCK_ROWS, from += NNL_BLOCK_ROWS) {
-        NNL_ACROSS_BLOCK(i) nnl_store(to + i, nnl_load(from + i));
+    for (; n > 0; n -= NNL_PASS, to += NNL_PASS, from += NNL_PASS) {
+        NNL_ACROSS_PASS(i) nnl_store(to + i, nnl_load(from + i));
     }
 }
 
@@ -89,9 +89,9 @@ NNL_CALLED int nnl_peak_bits(int32_t *values, int n) {
     const int32_t *end = values + n;
     nnl_lanes bits = nnl_lanes_of(0);
     int i;
-    NNL_ACROSS_BLOCK(i) nnl_store(values + n + i, bits); /* what is beyond the end must not count */
-    for (; values < end; values += NNL_BLOCK_ROWS) {
-        NNL_ACROSS_BLOCK(i) {
+    NNL_ACROSS_PASS(i) nnl_store(values + n + i, bits); /* what is beyond the end must not count */
+    for (; values < end; values += NNL_PASS) {
+        NNL_ACROSS_PASS(i) {
             const nnl_lanes v = nnl_load(values + i);
             bits |= v ^ (v >> 31); /* a negative number's bits are inverted */
         }
@@ -107,8 +107,8 @@ NNL_CALLED int nnl_normalize(int32_t *values, int n, int exponent) {
         nnl_to_fixed(values, n, 0, shift);
     } else {
         const int32_t factor = NNL_POWER(shift);
-        for (; n > 0; n -= NNL_BLOCK_ROWS, values += NNL_BLOCK_ROWS) {
-            NNL_ACROSS_BLOCK(i) nnl_store(values + i, nnl_load(values + i) * factor);
+        for (; n > 0; n -= NNL_PASS, values += NNL_PASS) {
+            NNL_ACROSS_PASS(i) nnl_store(values + i, nnl_load(values + i) * factor);
         }
     }
     return exponent - shift;

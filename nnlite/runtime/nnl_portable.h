@@ -60,7 +60,7 @@ NNL_INLINE nnl_lanes nnl_lanes_max(nnl_lanes a, nnl_lanes b) { return a > b ? a 
 /* The largest of the lanes, none of which is negative. */
 NNL_INLINE int32_t nnl_largest_lane(nnl_lanes v) { return v; }
 
-/* middle[index], for an index from -128 to 127. */
+/* middle[index] in the sigmoid's table, for an index from -128 to 127. */
 NNL_INLINE nnl_lanes nnl_look_up(const int32_t *middle, nnl_lanes index) {
 #if defined(__GNUC__) && defined(__thumb2__)
     __asm__("" : "+r"(middle)); /* or GCC works it out afresh from the table's start */
@@ -76,9 +76,10 @@ NNL_INLINE nnl_lanes nnl_look_up(const int32_t *middle, nnl_lanes index) {
                   nnl_lanes_of(-(INT32_C(1) << (bits))))
 #endif
 
-/* Runs the statement that follows for i at each group of lanes in a block. Unrolled, it saves most
- * of a loop's own instructions. */
-#define NNL_ACROSS_BLOCK(i) NNL_UNROLL(8) for (i = 0; i < NNL_BLOCK_ROWS; i += NNL_LANES)
+/* Runs the statement that follows for i at each group of lanes in a loop's pass of NNL_PASS values.
+ * With one lane, unrolling it saves most of the loop's own instructions. */
+#define NNL_PASS (NNL_LANES > 1 ? NNL_LANES : 8)
+#define NNL_ACROSS_PASS(i) NNL_UNROLL(8) for (i = 0; i < NNL_PASS; i += NNL_LANES)
 
 /* max(v, 0). v >> 31 is all ones for a negative v, and zero otherwise. */
 NNL_INLINE nnl_lanes nnl_relu(nnl_lanes v) {
@@ -91,8 +92,8 @@ NNL_INLINE void nnl_rescale_rows(int32_t *y, const int16_t *scales, const int32_
     const int sum_shift = how->sum_shift, addend_shift = how->addend_shift;
     const int32_t *end = y + how->rows;
     int i;
-    for (; y != end; y += NNL_BLOCK_ROWS, scales += NNL_BLOCK_ROWS, addend += NNL_BLOCK_ROWS) {
-        NNL_ACROSS_BLOCK(i) {
+    for (; y != end; y += NNL_PASS, scales += NNL_PASS, addend += NNL_PASS) {
+        NNL_ACROSS_PASS(i) {
             const nnl_lanes product = (nnl_load(y + i) >> sum_shift) * nnl_load16(scales + i);
             const nnl_lanes sum = product + (nnl_load(addend + i) >> addend_shift);
             nnl_store(y + i, relu ? nnl_relu(sum) : sum);

@@ -24,8 +24,8 @@ typedef struct {
 NNL_CALLED void nnl_narrow(const int32_t *values, int n, int shift, int16_t *narrow) {
     const int32_t *end = values + n;
     int i;
-    for (; values < end; values += NNL_BLOCK_ROWS, narrow += NNL_BLOCK_ROWS) {
-        NNL_ACROSS_BLOCK(i) {
+    for (; values < end; values += NNL_PASS, narrow += NNL_PASS) {
+        NNL_ACROSS_PASS(i) {
             nnl_store16(narrow + i, nnl_load(values + i) >> shift);
             NNL_KEEP_ORDER();
         }

@@ -12,11 +12,32 @@
 #define NNL_GATE_BITS 21   /* a gate's input has at least this many fraction bits */
 
 /* Narrows h, which is within 1, and has `fraction_bits`. Returns the exponent of `narrow`. */
-static inline int nnl_narrow_state(const nnl_matrix *m, const int32_t *h, int fraction_bits,
-                                   int16_t *narrow) {
-    const int shift = fraction_bits + 1 - m->input_bits;
-    nnl_narrow(h, m->columns, shift, narrow);
+static inline int nnl_narrow_state(const nnl_operation *op, const nnl_buffers *buffers,
+                                   int fraction_bits) {
+    const nnl_matrix *w_hh = &op->matrices[1];
+    const int shift = fraction_bits + 1 - w_hh->input_bits;
+    nnl_narrow(buffers->memory + op->memory, w_hh->columns, shift, buffers->narrow);
     return shift - fraction_bits;
+}
+
+/* y = W_hh h + addend. Returns y's exponent. */
+static inline int nnl_state_product(const nnl_operation *op, const nnl_buffers *buffers,
+                                    int fraction_bits, const int32_t *addend, int addend_exponent,
+                                    int32_t *y) {
+    const nnl_matrix *w_hh = &op->matrices[1];
+    const int h_exponent = nnl_narrow_state(op, buffers, fraction_bits);
+#if defined(NNL_TOGETHER) && NNL_TOGETHER > 1 /* only in the wheel, where the sums may be waiting */
+    int32_t *ready = buffers->memory + op->stride;
+    if (*ready) {
+        nnl_rescaling how;
+        const int exponent = nnl_align(w_hh, h_exponent, addend_exponent, &how);
+        nnl_copy(y, ready + NNL_BLOCK_ROWS, how.rows);
+        nnl_rescale(y, w_hh->scales, addend, &how);
+        *ready = 0;
+        return exponent;
+    }
+#endif
+    return nnl_product(w_hh, buffers->narrow, h_exponent, addend, addend_exponent, y);
 }
 
 /* The shift right that brings the gates' inputs to the sigmoid's format. It is at least 2. */
@@ -35,12 +56,11 @@ static inline int nnl_run_lstm(const nnl_operation *op, const nnl_buffers *buffe
     int32_t *work = buffers->work, *gates = work + nnl_padded(w_ih->rows);
     int32_t *h = buffers->memory + op->memory, *c = h + nnl_padded(n);
     int16_t *narrow = buffers->narrow;
-    int x_exponent, h_exponent, gate_exponent, shift, j;
+    int x_exponent, gate_exponent, shift, j;
 
     x_exponent = nnl_narrow_input(w_ih, work, op->width, *exponent, narrow);
     gate_exponent = nnl_affine(w_ih, narrow, x_exponent, work);
-    h_exponent = nnl_narrow_state(w_hh, h, NNL_LSTM_H_BITS, narrow);
-    gate_exponent = nnl_product(w_hh, narrow, h_exponent, work, gate_exponent, gates);
+    gate_exponent = nnl_state_product(op, buffers, NNL_LSTM_H_BITS, work, gate_exponent, gates);
     shift = nnl_gate_shift(gates, 4 * n, gate_exponent);
 
     for (j = 0; j < n; j += NNL_LANES) {
@@ -72,8 +92,9 @@ static inline int nnl_run_gru(const nnl_operation *op, const nnl_buffers *buffer
 
     x_exponent = nnl_narrow_input(w_ih, from_x, op->width, *exponent, narrow);
     x_shift = nnl_gate_shift(from_x, 3 * n, nnl_affine(w_ih, narrow, x_exponent, from_x));
-    h_exponent = nnl_narrow_state(w_hh, h, NNL_GRU_H_BITS, narrow);
-    h_shift = nnl_gate_shift(from_h, 3 * n, nnl_affine(w_hh, narrow, h_exponent, from_h));
+    h_exponent =
+        nnl_state_product(op, buffers, NNL_GRU_H_BITS, w_hh->bias, w_hh->bias_exponent, from_h);
+    h_shift = nnl_gate_shift(from_h, 3 * n, h_exponent);
 
     for (j = 0; j < n; j += NNL_LANES) {
         const int32_t *a = from_x + j, *b = from_h + j;

@@ -67,3 +67,6 @@ def test_the_sigmoids_lines_are_within_their_stated_error():
     assert np.abs(y - 1 / (1 + np.exp(-x / 2**19))).max() < 1.6e-4
     assert (y[0], y[-1]) == (0, 1)
     assert (np.diff(y) >= 0).all()
+    # nnl_avx512.h relies on these.
+    assert (lines[128 + 95 :] == lines[-1]).all()
+    np.testing.assert_array_equal(lines[::-1], 2 * (lines & 0xFFFF) - lines)

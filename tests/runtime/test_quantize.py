@@ -46,6 +46,16 @@ def test_every_instruction_set_gives_the_same_bits(build, isa):
     np.testing.assert_array_equal(y, nn.quantize(net).stream().finish(x))
 
 
+@pytest.mark.parametrize("build", [networks.spectral, networks.temporal, networks.flattened])
+def test_a_sequence_has_the_same_bits_in_any_batch(build):
+    net, shape = build()
+    q, x, lengths = nn.quantize(net), noise(7, 20, *shape), [20, 13, 17, 0, 20, 20, 9]
+    y = q(x, lengths)
+    for i, length in enumerate(lengths):
+        alone = q(x[i : i + 1, :length])[0]
+        np.testing.assert_array_equal(y[i, : len(alone)], alone)
+
+
 @given(st.sampled_from([networks.spectral, networks.padded]), st.lists(st.integers(0, 25)))
 def test_chunks_give_the_bits_of_the_whole(build, cuts):
     net, shape = build()
@@ -125,7 +135,7 @@ def test_the_longest_rows_cannot_overflow():
 @pytest.mark.parametrize(
     ("layer", "bound"), [(nn.Sigmoid(), 1e-4), (nn.Tanh(), 3.2e-4), (nn.Softmax(), 2e-4)]
 )
-def test_activations_are_within_their_stated_errors(layer, bound):
+def test_activations_are_within_their_stated_errors(layer, bound, isa):
     x = np.linspace(-20, 20, 40_000, dtype=np.float32)
     x = np.random.default_rng(0).permutation(x).reshape(-1, 4)
     assert np.abs(nn.quantize(layer)(x) - layer(x)).max() < bound
