@@ -147,14 +147,13 @@ cdef class Sweep:
         self, size begin, size end, const real* x, Matrix y, real* h, real* c
     ) noexcept nogil:
         """Steps begin to end. h and c (count, Hp) advance in place."""
-        cdef size I = self.cell.I, H = self.cell.H, Hp = self.cell.Hp, t, b, j
+        cdef size I = self.cell.I, H = self.cell.H, Hp = self.cell.Hp, t, b
         cdef size dropped = 0 if self.taped else self.first[begin]  # records before the tape's
         cdef Record now
         for t in range(begin, end):
             for b in range(self.running(t)):
                 now = self.record(self.first[t] + b - dropped)
-                for j in range(vectors(I)):
-                    (<vec*>now.x)[j] = get(x + self.place(t, b) * I, j, I)
+                copy(now.x, x + self.place(t, b) * I, I)
         now = self.record(self.first[begin] - dropped)
         self.cell.project(self.first[end] - self.first[begin], rows_of(now.x, self.record_size),
                           rows_of(now.gates, self.record_size))
@@ -167,7 +166,8 @@ cdef class Sweep:
                                 self.strips)
             for b in range(self.running(t)):
                 now = self.record(self.first[t] + b - dropped)
-                if self.count > 1:  # the rows of y are too far apart for the processor to foresee
+                if self.count > 1:  # these rows are too far apart for the processor to foresee
+                    prefetch(x + self.place(t + end - begin, b) * I, I)
                     prefetch(y.data + self.place(t + 1, b) * y.row, H)
                 self.cell.activate(now.gates, h + b * Hp, c + b * Hp)
                 copy(y.data + self.place(t, b) * y.row, h + b * Hp, H)
