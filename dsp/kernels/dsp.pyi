@@ -1,7 +1,7 @@
 """What every compiled variant of dsp.pxi offers."""
 
 from collections.abc import Hashable
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from nnlite.arrays import Array
 from nnlite.kernels.engine import Vector
@@ -30,6 +30,9 @@ class Analyzer:
     ): ...
     def apply(self, samples: Array, start: int, result: Array) -> None: ...
 
+_FFT: TypeAlias = FFT  # inside Dsp, the plain names are its attributes
+_Filters: TypeAlias = Filters
+
 class Dsp(Vector, Hashable, Protocol):
     FFT: type[FFT]
     Filters: type[Filters]
@@ -49,5 +52,5 @@ class Dsp(Vector, Hashable, Protocol):
     def autocovariance(self, blocks: Array, lags: int) -> Array: ...
     def above_floor(self, power: Array, states: Array, rates: dict[str, float]) -> Array: ...
     def sensor_features(
-        self, samples: Array, hop: int, window: Array, fft: FFT, bands: Filters, floor: float
+        self, samples: Array, hop: int, window: Array, fft: _FFT, bands: _Filters, floor: float
     ) -> Array: ...
