@@ -134,7 +134,7 @@ class Segmenter:
         """The events that have ended for certain, given the next frames' probabilities (frames,)
         and likeliest classes."""
         states = np.where(self._active(p), labels, INACTIVE)
-        changes = np.flatnonzero(np.diff(states, prepend=self._state))
+        changes = np.flatnonzero(states != np.concatenate([[self._state], states[:-1]]))
         events = []
         for change, state in zip(changes.tolist(), states[changes].tolist(), strict=True):
             events += self._continue_run(self._frames + change)

@@ -16,7 +16,7 @@ from nnlite.arrays import Array
 
 from ..files.labels import Span
 from ..files.samples import Mixer, Resampler
-from ..files.sources import Signal, Source
+from ..files.sources import LiveInput, Signal, Source
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -103,10 +103,15 @@ class FrontEnd(Stage):
 
     def blocks(self, source: Source) -> Iterator[tuple[Array, bool]]:
         """The frames of a source, a block at a time, each with whether it is the last."""
-        push = self.open()
-        for samples in source.blocks(self.rate):
-            yield push(samples, False), False
-        yield push(np.empty(0, np.float32), True), True
+        push, held = self.open(), np.empty(0, np.float32)
+        for samples in filter(len, source.blocks(self.rate)):
+            if len(held):
+                yield push(held, False), False
+            if isinstance(source, LiveInput):
+                yield push(samples, False), False
+            else:  # it may be the last block, and then a short signal takes one pass
+                held = samples
+        yield push(held, True), True
 
 
 class Timing(NamedTuple):
