@@ -107,7 +107,8 @@ def wilson(hits: float, trials: float) -> tuple[float, float]:
 
 def runs(flags: Array) -> Array:
     """The stretches (count, 2) in which flags (n,) is true: each one's first index and its end."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate([[False], flags, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
 def paired_events(truth: Array, found: Array, tolerance: float = np.inf) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -133,10 +133,8 @@ class Segmenter:
     def push(self, p: Array, labels: Array | int, last: bool) -> list[Event]:
         """The events that have ended for certain, given the next frames' probabilities (frames,)
         and likeliest classes."""
-        states = np.where(self._active(p), labels, INACTIVE)
-        changes = np.flatnonzero(states != np.concatenate([[self._state], states[:-1]]))
         events = []
-        for change, state in zip(changes.tolist(), states[changes].tolist(), strict=True):
+        for change, state in self._changes(p, labels):
             events += self._continue_run(self._frames + change)
             events += self._begin_run(self._frames + change, state)
         self._frames += len(p)
@@ -147,6 +145,14 @@ class Segmenter:
                 self._begin_run(self._frames, INACTIVE)
             events += self._close(self._frames, math.inf, unfinished)
         return events
+
+    def _changes(self, p: Array, labels: Array | int) -> Iterable[tuple[int, int]]:
+        """The frames at which the state changes, each with the new state."""
+        if self._state == INACTIVE and p.max(initial=0) < self.on:  # as in most chunks of a stream
+            return []
+        states = np.where(self._active(p), labels, INACTIVE)
+        changes = np.flatnonzero(states != np.concatenate([[self._state], states[:-1]]))
+        return zip(changes.tolist(), states[changes].tolist(), strict=True)
 
     def _active(self, p: Array) -> Array:
         """Whether each frame is in an event. Between the two thresholds that stays as it was."""

@@ -47,6 +47,8 @@ class FrameScorer(Scorer):
     def open(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
         open_stretch = partial(self._open_stretch, pipeline, net, classes)
         push_stretch = open_stretch()
+        if not pipeline.front.reads_sensors:
+            return push_stretch
 
         def push(frames: Array, last: bool) -> Array:
             """A gap in a sensor log holds no event, and after it the network starts anew."""

@@ -160,7 +160,7 @@ class SpanStream:
 
     def _frames(self, samples: ArrayLike, last: bool) -> Array:
         frames = self._front(samples, last)
-        self._samples += len(np.atleast_1d(samples))
+        self._samples += np.shape(samples)[0]
         return frames
 
     def decode(self, frames: Array, seconds: float | None = None) -> list[Span]:
