@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 IGNORED = -1  # the class number that the loss passes over
-LEAST_GAP = 2  # frames of background that are taught between two events of one class
+LEAST_GAP = (2, 4)  # frames taught between two events: a twelfth of an event, within this range
 MOSTLY_EVENTS = 0.6  # a share of the frames above which events follow one another without a pause
 WHITE_NOISE_FRAMES = 3000
 OWN_NOISE_SHARE = 0.6  # of the added noises, if the user gave some
@@ -59,8 +59,10 @@ class Crops:
         # Both have one more row, for frames outside a piece.
         self.classes = np.zeros((self.ends[-1] + 1, classes), bool)  #: those that a frame has
         self.targets = np.full(self.ends[-1] + 1, np.nan, np.float32)  #: of any event
+        events = np.concatenate([piece.events for piece in pieces])
+        gap = int(np.clip(np.median(events[:, 1] - events[:, 0]) / 12, *LEAST_GAP))
         for piece, start, end in zip(pieces, self.starts, self.ends, strict=True):
-            targets = _kept_apart(piece).targets(classes)
+            targets = _kept_apart(piece, gap).targets(classes)
             self.classes[start:end], self.targets[start:end] = targets == 1, targets.max(axis=1)
         self.known = np.flatnonzero(self.targets >= 0)
         self.by_class = [np.flatnonzero(own) for own in self.classes.T if own.any()]
@@ -120,13 +122,13 @@ class Crops:
         return np.minimum(inputs, end - 1), outputs.reshape(shape), targets.reshape(shape)
 
 
-def _kept_apart(piece: Piece) -> Piece:
-    """Events of one class that touch are parted a little, or they would be found as one."""
+def _kept_apart(piece: Piece, gap: int) -> Piece:
+    """Events of one class are kept `gap` frames apart, or they would be found as one."""
     spans = piece.spans[np.lexsort((piece.spans[:, 0], piece.spans[:, 2]))]
     earlier, later = spans[:-1], spans[1:]
-    touching = (earlier[:, 2] == later[:, 2]) & (np.abs(later[:, 0] - earlier[:, 1]) < LEAST_GAP)
-    touching &= (earlier[:, 2] != UNSURE) & (later[:, 0] - earlier[:, 0] > 2 * LEAST_GAP)
-    earlier[touching, 1] = later[touching, 0] - LEAST_GAP
+    touching = (earlier[:, 2] == later[:, 2]) & (np.abs(later[:, 0] - earlier[:, 1]) < gap)
+    touching &= (earlier[:, 2] != UNSURE) & (later[:, 0] - earlier[:, 0] > 2 * gap)
+    earlier[touching, 1] = later[touching, 0] - gap
     return piece._replace(spans=spans)
 
 

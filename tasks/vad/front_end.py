@@ -26,6 +26,7 @@ USUAL_RATE, USUAL_HOP = 16_000, 0.01  # Hz and seconds, kept unless the events n
 RATES = (1000, 2000, 4000, 8000, 16_000, 32_000, 48_000, 64_000, 96_000, 128_000, 192_000, 256_000)
 HOPS = [digits * 10.0**power for power in range(-4, 2) for digits in (1, 1.5, 2, 3, 5)]
 LEAST_HOP, LONGEST_FRAME = 16, 8192  # samples
+FINE_HOP = 0.0002  # seconds; finer ones take much memory, and are only for the briefest clicks
 SURVEYED = 40  # events of each class whose spectra are measured
 SURVEY_BANDS = 48
 SIGNIFICANT = 6  # standard deviations of the background's power, for a band to hold an event
@@ -63,7 +64,7 @@ def durations_of(items: Sequence[Labelled]) -> Durations | None:
 def _hop(durations: Durations, preferred: float) -> float:
     """Fine enough for two dozen frames in an event and four in a gap, and if possible the
     `preferred` one; but an event need not have more than a hundred frames."""
-    finest = min(durations.usual / 100, durations.short / 8)
+    finest = min(max(durations.usual / 100, FINE_HOP), durations.short / 8)
     wanted = min(durations.usual / 24, durations.short / 8, durations.gap / 4, preferred)
     if durations.short >= 12 * preferred and durations.gap >= 4 * preferred:
         wanted = preferred

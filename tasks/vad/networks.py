@@ -36,9 +36,11 @@ def of_sensors(standardize: nn.Standardize, seed: int) -> list[nn.Layer]:
     return [standardize, nn.Linear(standardize.features, WIDTH, seed=seed)]
 
 
-def along_time(first: list[nn.Layer], outputs: int, bidirectional: bool, seed: int) -> nn.Layer:
+def along_time(
+    first: list[nn.Layer], outputs: int, depth: int, bidirectional: bool, seed: int
+) -> nn.Sequential:
     """The whole network, from the `first` layers to so many logits a step."""
-    depth, ways, dropout = (2, 2, 0.2) if bidirectional else (1, 1, 0.1)
+    ways, dropout = (2, 0.2) if bidirectional else (1, 0.1)
     return nn.Sequential(
         *first,
         nn.ReLU(),

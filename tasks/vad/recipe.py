@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -27,16 +28,19 @@ from ..pipeline.sensors import SensorBands
 from . import networks
 from .front_end import Band, sensor_front, sound_front
 from .model import Model
-from .scoring import Truth, joined, scored
+from .scoring import joined, scored
 from .tuning import first_segmenter, tuned_segmenter
 
-STEP, DELAY = 2, 16  # frames
+STEP, DELAY = 2, 16  # frames: in a step of the network; that it hears ahead at most
 BANDS_FOR_ONE, BANDS_FOR_SEVERAL = 32, 64  # mel filters, by the number of classes
 CROPS, STEPS, BATCHES = 16, 128, 400  # in a batch; in a crop; in an epoch
-FRAMES_AN_EPOCH, EPOCHS = 16_000, (4, 24)  # of training data; the fewest and the most
+FRAMES_AN_EPOCH, EVENTS_AN_EPOCH = 16_000, 20  # the training data that warrant one more
+EPOCHS = (4, 24)  # the fewest and the most
 #: One class varies as other animals' calls would. Several must keep what tells them apart.
 ONE_CLASS = Augmentation()
 SEVERAL_CLASSES = Augmentation(stretch=0.15, shift=1, equaliser=3.0, label_smoothing=0.0)
+WARM_UP = 100  # batches
+BASE_RATE = 0.15  # about the share of a crop that is in events
 OVERLAPPING = 0.01  # the share of events that must overlap another class for that to be learnt
 
 
@@ -60,7 +64,7 @@ class Recipe(Protocol):
     def front(self, items: Sequence[Labelled], classes: int, bands: dict[str, Band]) -> FrontEnd:
         """The front end for these recordings, whose classes lie in those bands."""
 
-    def epochs(self, frames: int) -> int:
+    def epochs(self, train: Sequence[Piece]) -> int:
         """How many to train for, by default, on that much data."""
 
     def build(
@@ -73,8 +77,8 @@ class Recipe(Protocol):
     ) -> nn.History:
         """Train the model's network in place."""
 
-    def choose_segmenter(self, first: Events, scores: Array, truth: Truth) -> Events:
-        """The decoder that does best on the validation data's probabilities (frames, classes)."""
+    def choose_segmenter(self, model: Model, valid: Sequence[Piece]) -> Events:
+        """The decoder that does best on the validation data."""
 
     def finish(self, model: Model, pieces: Sequence[Piece], epochs: int) -> None:
         """Any training that follows the validation, on all the data."""
@@ -103,15 +107,19 @@ class Default:
         filters = BANDS_FOR_ONE if classes == 1 else BANDS_FOR_SEVERAL
         return sound_front(items, bands, filters, rate, hop)
 
-    def epochs(self, frames: int) -> int:
-        return int(np.clip(frames / FRAMES_AN_EPOCH, *EPOCHS))
+    def epochs(self, train: Sequence[Piece]) -> int:
+        frames = sum(len(piece.frames) for piece in train)
+        events = sum(len(piece.events) for piece in train)
+        classes = len({label for piece in train for label in piece.events[:, 2].tolist()})
+        warranted = min(frames / FRAMES_AN_EPOCH, events / EVENTS_AN_EPOCH)
+        return int(np.clip(max(warranted, min(classes, 8)), *EPOCHS))
 
     def build(
         self, front: FrontEnd, classes: int, train: Sequence[Piece]
     ) -> tuple[nn.Layer, Pipeline]:
         seed, bidirectional = self.options.seed, self.options.bidirectional
         exclusive = classes > 1 and not _classes_overlap(train)
-        scorer = FrameScorer(DELAY, exclusive=exclusive)
+        scorer = FrameScorer(_delay(train), exclusive=exclusive)
         if bidirectional:
             scorer = TwoWayScorer(0, exclusive=exclusive)
         inputs: tuple[Stage, ...] = ()
@@ -125,8 +133,13 @@ class Default:
                 first = networks.with_pitch(front.columns, seed)
         segmenter = first_segmenter(train, front.timing.period, exclusive)
         pipeline = Pipeline(front, inputs, scorer, segmenter)
-        outputs = scorer.outputs(pipeline, classes)
-        return networks.along_time(first, outputs, bidirectional, seed), pipeline
+        outputs, depth = (
+            scorer.outputs(pipeline, classes),
+            2 if bidirectional and classes == 1 else 1,
+        )
+        net = networks.along_time(first, outputs, depth, bidirectional, seed)
+        _start_at_base_rates(net, exclusive, classes)
+        return net, pipeline
 
     def fit(
         self, model: Model, train: Sequence[Piece], valid: Sequence[Piece], epochs: int
@@ -144,8 +157,8 @@ class Default:
         history.valid_loss = losses
         return history
 
-    def choose_segmenter(self, first: Events, scores: Array, truth: Truth) -> Events:
-        return tuned_segmenter(first, scores, truth)
+    def choose_segmenter(self, model: Model, valid: Sequence[Piece]) -> Events:
+        return tuned_segmenter(model, valid)
 
     def finish(self, model: Model, pieces: Sequence[Piece], epochs: int) -> None:
         """A short, gentle run."""
@@ -176,13 +189,28 @@ class Default:
             epochs=batches // steps,
             loss=_cross_entropy_of_each_frame if crops.exclusive else "bce",
             lr=lr,
-            schedule="linear",
+            schedule=partial(_rise_and_fall, min(0.5, WARM_UP / batches)),
             weight_decay=0.15,
             clip=1.0,
             seed=seed,
             progress=progress.bars(),
             on_epoch=on_epoch,
         )
+
+
+def _rise_and_fall(rising: float, done: float) -> float:
+    """The share of the learning rate. At the full rate, the first steps could switch off every
+    ReLU for good, as that is the quickest way to say that events are rare."""
+    return min(done / rising, 1) * (1 - done)
+
+
+def _start_at_base_rates(net: nn.Sequential, exclusive: bool, classes: int) -> None:
+    """Set the last biases so that the untrained network seldom says that there is an event."""
+    logits = np.full(classes, np.log(BASE_RATE / classes))
+    if exclusive:
+        logits = np.append(logits, 0)
+    weights = net[-1].state_dict()
+    net[-1].load_state_dict(weights | {"bias": np.resize(logits, len(weights["bias"]))})
 
 
 def _cross_entropy_of_each_frame(logits: Array, labels: Array) -> nn.Loss:
@@ -212,6 +240,13 @@ def _classes_overlap(pieces: Sequence[Piece]) -> bool:
             overlapping += sum(together[first:end].mean() > 0.25 for first, end, _ in piece.events)
             total += len(piece.events)
     return overlapping > OVERLAPPING * total
+
+
+def _delay(train: Sequence[Piece]) -> int:
+    """How many frames the network hears ahead: half an event, as more is slow to learn."""
+    events = np.concatenate([piece.events for piece in train])
+    steps = int(np.median(events[:, 1] - events[:, 0]) / 2 / STEP)
+    return min(STEP * max(steps, 1), DELAY)
 
 
 def _noise_floor(train: Sequence[Piece]) -> NoiseFloor:

@@ -5,7 +5,7 @@ Events are rows (start, end, class), with times in frames.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ NOTHING = "(none)"  # in the confusion matrix: an event that was missed, or a fa
 FEW_EVENTS = 30  # a score of fewer is shown only as a range
 
 
-def scored(model: Model, pieces: Sequence[Piece]) -> list[Piece]:
+def scored(model: Model, pieces: Iterable[Piece]) -> list[Piece]:
     """The pieces with the model's probabilities (frames, classes) in place of their frames."""
     return [piece._replace(frames=model.open_scorer()(piece.frames, True)) for piece in pieces]
 

@@ -29,6 +29,7 @@ from .model import Model
 from .recipe import Default, Options, Recipe
 from .scoring import Truth, joined, scored
 
+USELESS = 0.7  # a frame AUC below this gets a warning
 #: What a score does not test, by how the data were split.
 UNTESTED = {
     "by time": "The same recordings were trained on, so other recordings may score lower.",
@@ -97,7 +98,7 @@ def train(
     fitted, held, how = split(pieces, seed, groups=groups)
     _check_split(fitted, held, classes, groups)
 
-    epochs = epochs or recipe.epochs(sum(len(piece.frames) for piece in fitted))
+    epochs = epochs or recipe.epochs(fitted)
     made: dict[str, Any] = {
         "train": _amount(fitted, hop),
         "valid": _amount(held, hop),
@@ -122,10 +123,7 @@ def train(
     with keep_on_interrupt(lambda: model, recipe.interrupted):
         history = recipe.fit(model, fitted, held, epochs)
         validation = joined(scored(model, held))
-        segmenter = recipe.choose_segmenter(
-            model.segmenter, validation.frames, Truth(validation, hop)
-        )
-        model = model.with_parts(decoder=segmenter)
+        model = model.with_parts(decoder=recipe.choose_segmenter(model, held))
         recipe.finish(model, pieces, epochs)
     model.report = _report(model, validation, history, summary, time.perf_counter() - started)
     return model
@@ -214,6 +212,11 @@ def _report(
     scores["reliable"] = len(truth.events) >= scoring.FEW_EVENTS
     scores["recall_range"] = scoring.recall_range(scores["events"])
 
+    if scores["auc"] < USELESS:
+        progress.warn(
+            f"the model has learnt next to nothing (frame AUC {scores['auc']:.2f}); check that the "
+            "labels belong to these recordings, and label more events"
+        )
     parts = [scoring.too_few(scores["events"])]
     if scores["reliable"]:
         parts = [f"Frame AUC {scores['auc']:.4f}", scoring.score_tables({"validation": scores})]

@@ -7,15 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnlite.arrays import Array
-
 from .. import metrics
+from ..pipeline.audio import Mel
+from ..pipeline.augment import power_factor
 from ..pipeline.events import Events, ExclusiveEvents
 from ..pipeline.labelled import Piece
-from .scoring import Truth, pairs_by_class
+from .model import Model
+from .scoring import Truth, joined, pairs_by_class, scored
 
-#: (on, off). `on` is 0.5 or more, out of the reach of noise.
-LEVELS = [(0.6, 0.45), (0.5, 0.3), (0.5, 0.5), (0.7, 0.5), (0.7, 0.65), (0.8, 0.75), (0.9, 0.5)]
+#: (on, off). `on` is 0.5 or more, out of the reach of noise. With `off` close to it, a shallow dip
+#: still parts two events.
+LEVELS = [(0.6, 0.55), (0.5, 0.45), (0.5, 0.3), (0.6, 0.4), (0.7, 0.65)]
+GAINS = [-20, 0, 10]  # dB
 
 
 def first_segmenter(train: Sequence[Piece], hop: float, exclusive: bool) -> Events:
@@ -27,10 +30,11 @@ def first_segmenter(train: Sequence[Piece], hop: float, exclusive: bool) -> Even
         gaps += (events[1:, 0] - events[:-1, 1]).clip(0).tolist()
     shortest, usual = np.quantile(lengths, [0.02, 0.5])
     closest = np.quantile(gaps or [usual], 0.05)
-    min_event, min_gap = _seconds(shortest / 2, hop), _seconds(min(closest / 3, usual / 5), hop)
+    min_event, min_gap = _seconds(shortest / 2, hop), _seconds(min(0.6 * closest, usual / 2), hop)
+    on, off = (0.6, 0.55) if closest < usual / 4 else (0.55, 0.45)
     if exclusive:
-        return ExclusiveEvents(*LEVELS[0], min_event, min_gap, 0.0, _seconds(usual / 2, hop))
-    return Events(*LEVELS[0], min_event, min_gap, 0.0)
+        return ExclusiveEvents(on, off, min_event, min_gap, 0.0, _seconds(usual / 2, hop))
+    return Events(on, off, min_event, min_gap, 0.0)
 
 
 def _seconds(frames: float, hop: float) -> float:
@@ -47,9 +51,13 @@ def _changes(first: Events, hop: float) -> Iterator[list[dict[str, float]]]:
         yield [{"min_change": _seconds(first.min_change / hop * k, hop)} for k in (0.5, 0.75, 2, 4)]
 
 
-def tuned_segmenter(first: Events, scores: Array, truth: Truth) -> Events:
-    """Change one setting after another, where that raises the sum of frame and event F1 on the
-    probabilities (frames, classes) by more than one event's luck could."""
+def tuned_segmenter(model: Model, valid: Sequence[Piece]) -> Events:
+    """Change one setting after another, where that raises the sum of frame and event F1 by more
+    than one event's luck could. Sound is heard at several gains, so that the choice suits all."""
+    gains = GAINS if isinstance(model.pipeline.front, Mel) else [0]
+    heard = (p._replace(frames=p.frames * power_factor(gain)) for gain in gains for p in valid)
+    validation = joined(scored(model, heard))
+    scores, truth = validation.frames, Truth(validation, model.hop)
 
     def merit(segmenter: Events) -> float:
         found = segmenter.find(scores, truth.hop)
@@ -57,8 +65,8 @@ def tuned_segmenter(first: Events, scores: Array, truth: Truth) -> Events:
         events = metrics.precision_recall(named, len(found), len(truth.events))
         return truth.score(found)["f1"] + events["f1"]
 
-    best, luck = first, 1 / len(truth.events)
-    for changes in _changes(first, truth.hop):
+    best, luck = model.segmenter, len(gains) / len(truth.events)
+    for changes in _changes(best, model.hop):
         rival = max((replace(best, **change) for change in changes), key=merit)
         if merit(rival) > merit(best) + luck:
             best = rival

@@ -134,10 +134,10 @@ def test_spellings_are_joined_but_single_letters_keep_their_case():
 @pytest.mark.parametrize(
     ("rate", "hertz", "seconds", "chosen_rate", "hop"),
     [
-        (250_000, 60_000, 0.003, 192_000, 0.0001),
+        (250_000, 60_000, 0.003, 192_000, 0.0002),
         (48_000, 11_000, 0.06, 32_000, 0.002),
         (48_000, 1500, 0.4, 16_000, 0.01),
-        (8000, 100, 3, 4000, 0.02),
+        (8000, 100, 3, 4000, 0.03),
     ],
 )
 def test_the_front_end_suits_the_events(rate, hertz, seconds, chosen_rate, hop):
@@ -147,7 +147,7 @@ def test_the_front_end_suits_the_events(rate, hertz, seconds, chosen_rate, hop):
     bands = front_end.bands_of(items, ["call"])
     assert bands["call"].peak == pytest.approx(hertz, rel=0.2)
     front = front_end.sound_front(items, bands, 32)
-    assert (front.rate, front.timing.period) == (chosen_rate, pytest.approx(hop, rel=0.51))
+    assert (front.rate, front.timing.period) == (chosen_rate, pytest.approx(hop, rel=0.02))
 
 
 def test_ultrasound_is_found_and_never_sought_where_it_cannot_be(monkeypatch):

@@ -163,8 +163,7 @@ def _run(
     net, pipeline = recipe.build(FRONT, 1, lstm_train)
     model = Model(net, {"classes": CLASSES, "pipeline": pipeline.settings()})
     recipe.fit(model, lstm_train, lstm_valid, epochs)
-    validation = joined(scored(model, lstm_valid))
-    best = recipe.choose_segmenter(model.segmenter, validation.frames, Truth(validation, HOP)).on
+    best = recipe.choose_segmenter(model, lstm_valid).on
     p = scored(model, lstm_test)
 
     x = np.concatenate([_svm_values(piece.frames) for piece in train])

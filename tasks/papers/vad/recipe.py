@@ -20,7 +20,7 @@ from ...pipeline.labelled import Labelled, Piece
 from ...pipeline.parts import FrontEnd, Pipeline
 from ...vad.model import Model
 from ...vad.recipe import Options
-from ...vad.scoring import Truth
+from ...vad.scoring import Truth, joined, scored
 
 RATE = 16_000
 FRONT = Cepstrum(RATE, dsp.PRESETS["paper"])
@@ -55,7 +55,7 @@ class Recipe:
             raise nn.NnliteError("the paper's recipe is for sound; leave out `paper=True`")
         return FRONT
 
-    def epochs(self, frames: int) -> int:
+    def epochs(self, train: Sequence[Piece]) -> int:
         return EPOCHS
 
     def build(
@@ -88,8 +88,10 @@ class Recipe:
             progress=self.bar,
         )
 
-    def choose_segmenter(self, first: Events, scores: Array, truth: Truth) -> Events:
+    def choose_segmenter(self, model: Model, valid: Sequence[Piece]) -> Events:
         """The one of the paper's thresholds with the best accuracy."""
+        validation = joined(scored(model, valid))
+        scores, truth = validation.frames, Truth(validation, model.hop)
         options = [threshold_only(threshold) for threshold in THRESHOLDS]
         return max(options, key=lambda each: truth.score(each.find(scores, truth.hop))["accuracy"])
 
