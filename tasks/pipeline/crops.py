@@ -30,7 +30,7 @@ SMOOTHING_RANGE = 7  # in natural logs of power, or 30 dB: of background that co
 class Augmentation(NamedTuple):
     """How much the crops of sound vary. A share is of all crops."""
 
-    stretch: float = 0.35  # ± this, in ln of the tempo
+    stretch: float = 0.45  # ± this, in ln of the tempo
     shift: int = 3  # ± this many mel bands
     gain: tuple[float, float] = (-36, 16)  # dB
     small_gain: float = 0.5  # share with an eighth of that gain, so that loudness tells a little
@@ -38,6 +38,8 @@ class Augmentation(NamedTuple):
     drift: float = 2.0  # dB: at most this spread of slow changes, as when a fan's load changes
     noisy: float = 0.25  # share with noise added
     noise: tuple[float, float] = (-10, 5)  # dB above the crop's own background
+    reshaped: float = 0.4  # share whose own background is made louder in some bands
+    masked: float = 0.5  # share in which up to a quarter of the bands tell nothing
     noise_alone: float = 0.06  # share
     switched: float = 0.02  # share in which a loud noise switches on
     unscored: int = 75  # steps after that, in which it could still be a long call
@@ -180,19 +182,42 @@ class SoundCrops(Crops):
         run_in = int(rng.choice([0, steps // 2]))  # steps that only the input stages hear
         inputs, outputs, targets = self._cut(rng, count, run_in + steps)
         power = self.rows[inputs, rng.integers(self.rows.shape[1], size=(count, 1))]
+        self._reshape_backgrounds(rng, power)
         self._add_noises(rng, power, targets)
         power *= self._microphones(rng, count, run_in + steps)
         x = power
         for stage in self.pipeline.inputs[1:]:
             x = stage.apply(x)
+        self._mask_bands(rng, x)
         targets[:, run_in : run_in + self.delay // self.stride] = np.nan
         return self._batch(x[:, run_in:], outputs[:, run_in:], targets[:, run_in:])
+
+    def _reshape_backgrounds(self, rng: Generator, power: Array) -> None:
+        """Under another fan, other parts of a call stand out. This works in place."""
+        steps = power.shape[1]
+        for i in np.flatnonzero(rng.random(len(power)) < self.augmentation.reshaped):
+            background = np.sort(power[i, ::4], axis=0)[steps // 12] / self.white_mean
+            decibels = rng.uniform(-10, 0) + 6 * smooth_curves(rng, (), self.bands)
+            power[i] += self._stretch_of(rng, self.white, steps) * (
+                background * power_factor(decibels)
+            )
+
+    def _mask_bands(self, rng: Generator, x: Array) -> None:
+        """Hold some neighbouring bands at their mean, in place."""
+        for i in np.flatnonzero(rng.random(len(x)) < self.augmentation.masked):
+            width = rng.integers(2, self.bands // 4 + 2)
+            first = rng.integers(self.bands - width + 1)
+            x[i, :, first : first + width] = x[i, ::8, first : first + width].mean(axis=0)
+
+    def _stretch_of(self, rng: Generator, noise: Array, steps: int) -> Array:
+        frames = rng.integers(len(noise)) + self.stride * np.arange(steps)
+        return noise.take(frames, axis=0, mode="wrap")
 
     def _noise(self, rng: Generator, steps: int) -> Array:
         """A steady noise (steps, bands) of mean power 1: the user's, or coloured with some hum."""
         is_own = bool(self.noises) and rng.random() < OWN_NOISE_SHARE
         bank = self.noises[rng.integers(len(self.noises))] if is_own else self.white
-        noise = bank.take(rng.integers(len(bank)) + self.stride * np.arange(steps), 0, mode="wrap")
+        noise = self._stretch_of(rng, bank, steps)
         if not is_own:
             chance, strength = rng.random((2, self.bands))
             tones = np.where(chance < 0.1 * rng.random(), 100**strength, 0)
