@@ -55,10 +55,10 @@ class Model(SignalModel):
     def check_source(self, source: Source) -> None:
         """Refuse a recording whose rate is too low to hold the sounds that the model learnt."""
         pitch = self.settings.get("training", {}).get("pitch")
-        if pitch and source.rate and source.rate / 2 < min(pitch.values()):
+        if pitch and source.rate and source.rate / 2 < max(pitch.values()):
             raise NnliteError(
                 f"{source.path}: at {source.rate:g} Hz it holds nothing above {source.rate / 2:g} "
-                f"Hz, and the model's events are at {min(pitch.values())} Hz or more; record at "
+                f"Hz, and the model listens for events at {max(pitch.values())} Hz; record at "
                 f"{self.rate:g} Hz"
             )
 

@@ -175,8 +175,8 @@ def _uncertainty(scores: Array) -> list[float]:
 
 
 def _character(measures: Array, events: Array) -> list[float]:
-    """Logs of a stretch's events: their number, usual length, peak energy, its height above the
-    quiet frames, and their zero crossings. Nothing for a stretch without events."""
+    """Logs of a stretch's events: their peak's height above the quiet frames, that peak's
+    energy, their number, usual length and zero crossings. Nothing for a stretch without events."""
     if not len(events):
         return []
     energy, crossings = measures.T.astype(float)
@@ -185,11 +185,14 @@ def _character(measures: Array, events: Array) -> list[float]:
     height = peak / max(quiet, 1e-6 * peak)
     pitch = np.average(crossings[inside], weights=energy[inside] + 1e-20)
     length = np.median(events[:, 1] - events[:, 0])
-    return np.log(np.array([len(events), length, peak, height, pitch]) + 1e-10).tolist()
+    return np.log(np.array([height, peak, len(events), length, pitch]) + 1e-10).tolist()
 
 
 def _cross_section(proposals: Sequence[Proposal], count: int) -> list[Proposal]:
-    """Stretches such that every other is as like one of them as can be; quiet ones come last."""
+    """Stretches such that every other is as like one of them as can be; quiet ones come last.
+
+    A stretch counts for more the further its sounds stand above its background.
+    """
     sounding = [proposal for proposal in proposals if proposal.traits]
     quiet = [proposal for proposal in proposals if not proposal.traits]
     sounding = sounding[:: 1 + len(sounding) // max(MOST_COMPARED, 2 * count)]
@@ -200,10 +203,11 @@ def _cross_section(proposals: Sequence[Proposal], count: int) -> list[Proposal]:
         traits = np.array([proposal.traits for proposal in sounding])
         points = Standardize(traits.shape[1]).fit(traits)(traits)
         distances = cdist(points, points)
+        weights = 1 + traits[:, 0].argsort().argsort()  # the rank of its height
         nearest = np.full(len(points), np.inf)  # from each stretch to a chosen one
         for _ in range(min(count, len(points))):
-            totals = np.minimum(distances, nearest).sum(axis=1)
+            totals = np.minimum(distances, nearest) @ weights
             totals[chosen] = np.inf
             chosen.append(int(totals.argmin()))
             nearest = np.minimum(nearest, distances[chosen[-1]])
-    return [*(sounding[i] for i in chosen), *quiet][:count]
+    return [*(sounding[i] for i in chosen), *quiet[:: max(1, len(quiet) // count)]][:count]

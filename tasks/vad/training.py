@@ -84,6 +84,8 @@ def train(
     items = read_data(data, label, rate=rate, **reading)
     if not label_counts(items):
         raise NnliteError("the labels hold no event, so there is nothing to learn; label some")
+    if recipe.merges and not merge and len(label_counts(items)) > 1:
+        progress.warn(f"the paper's detector has one class for {listed(label_counts(items))}")
     merge = merge or recipe.merges
     items = relabelled(items, training_classes(label_counts(items), merge))
     counts = label_counts(items)
