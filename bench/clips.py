@@ -59,7 +59,7 @@ def torch_fit(twin, sound, pieces, classes, epochs):
     adam = torch.optim.AdamW(twin.parameters(), recipe.LR, weight_decay=recipe.DECAY, fused=True)
     steps = epochs * recipe.EPOCH_STEPS
     rates = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: recipe.schedule(step / steps))
-    crops, rng = recipe.Crops(pieces, sound.interest, classes), np.random.default_rng(0)
+    crops, rng = sound.crops(pieces, classes), np.random.default_rng(0)
     for _ in range(epochs):
         for batch in sound.batches(crops, rng):
             x, targets, lengths = map(torch.from_numpy, batch)
@@ -77,7 +77,7 @@ def speed(data, epochs=2, rounds=3):
     pieces = clip_pieces(data, classes, sound.front, [])
     net = sound.network(pieces, len(classes), 0)
     twin = Twin(net)
-    crops = recipe.Crops(pieces, sound.interest, len(classes))
+    crops = sound.crops(pieces, len(classes))
     x, _, lengths = next(sound.batches(crops, np.random.default_rng(0)))
     theirs = twin.eval()(torch.from_numpy(x), torch.from_numpy(lengths))
     agree("the logits", net(x, lengths), theirs.detach())

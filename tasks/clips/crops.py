@@ -26,11 +26,13 @@ class Crops:
 
     A class is drawn in proportion to the square root of its number of clips, and its clips equally
     often. `interest(frames)` says how likely a crop is to be taken around each frame of a clip.
+    A clip that is shorter than a crop may get up to `margin` frames of zeros at either end.
     """
 
     def __init__(
-        self, pieces: Sequence[Piece], interest: Callable[[Array], Array], classes: int
+        self, pieces: Sequence[Piece], interest: Callable[[Array], Array], margin: int, classes: int
     ) -> None:
+        self._margin = margin
         padding = np.zeros_like(pieces[0].frames[:1])
         self._frames = np.concatenate([*(piece.frames for piece in pieces), padding])
         self._labels = np.array([class_of(piece) for piece in pieces])
@@ -54,9 +56,12 @@ class Crops:
         span = np.minimum(sizes, CROP * tempo)
         first = np.clip(chosen - starts - rng.random(BATCH) * span, 0, sizes - span)
         before, after = TRIM * span * rng.random((2, BATCH)) ** 2
+        room = np.minimum(self._margin, (CROP * tempo - span) / 2)
+        before, after = (before, after) - room * rng.uniform(-1, 1, (2, BATCH)).clip(0)
         lengths = ((span - before - after) / tempo).astype(np.intp).clip(1)
         steps = np.arange(lengths.max())
         places = (first + before + rng.random(BATCH))[:, None] + tempo[:, None] * steps
         rows = starts[:, None] + np.minimum(places.astype(np.intp), sizes[:, None] - 1)
-        rows[steps >= lengths[:, None]] = -1  # the padding
+        outside = (places < 0) | (places >= sizes[:, None] + 1) | (steps >= lengths[:, None])
+        rows[outside] = -1  # the padding
         return Batch(self._frames.take(rows, axis=0), self._one_hot[self._labels[clips]], lengths)

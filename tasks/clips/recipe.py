@@ -40,6 +40,7 @@ class Recipe:
     front: FrontEnd
     inputs: tuple[Stage, ...] = ()
     epochs: int  #: by default
+    margin = 0  #: the most frames of background that are put at either end of a short clip
 
     def frame_layers(self, pieces: Sequence[Piece], seed: int) -> list[Layer]:
         """The network's first layers, which give WIDTH features for each frame."""
@@ -81,7 +82,7 @@ class Recipe:
         """Train `net` in place, with each piece a whole clip."""
         return nnlite.train(
             net,
-            partial(self.batches, Crops(pieces, self.interest, classes)),
+            partial(self.batches, self.crops(pieces, classes)),
             steps=EPOCH_STEPS,
             epochs=epochs,
             loss=soft_cross_entropy,
@@ -92,6 +93,10 @@ class Recipe:
             seed=seed,
             progress=progress.bars(),
         )
+
+    def crops(self, pieces: Sequence[Piece], classes: int) -> Crops:
+        """What draws the crops."""
+        return Crops(pieces, self.interest, self.margin, classes)
 
     def batches(self, crops: Crops, rng: Generator) -> Iterator[Batch]:
         """One epoch's batches."""
@@ -121,12 +126,12 @@ class SoundRecipe(Recipe):
     WARP, SHIFT = 0.1, 1.0  # the most that the bands are stretched by, and moved by, in bands
     EQUALISER = 4.0  # dB: the spread of the largest ripple
     NOTCH = 6  # the most bands that are turned down by 30 dB
-    NOISE, NOISE_COLOUR = (-57, -27), 6.0  # dB: from the peak, and as for the equaliser
+    NOISE, NOISE_COLOUR = (-85, -27), 6.0  # dB: from the peak, and as for the equaliser
     MIXED = 0.8  # the share of the crops that another is added to
     CONTRAST = 0.3  # the decibels are multiplied or divided by up to e^CONTRAST
 
     inputs = (PeakLog(),)
-    epochs = 40
+    epochs, margin = 40, 20
 
     def __init__(self, sources: Sequence[Source], rate: float | None = None) -> None:
         # A band that only some clips have would give their class away.
@@ -192,11 +197,10 @@ class SoundRecipe(Recipe):
         return (gains @ rows).reshape(power.shape), mixing @ targets
 
     def _noise(self, shape: tuple[int, ...], rng: Generator) -> Array:
-        """Noise of many colours (crops, frames, bands), for half of the crops."""
+        """Noise of many colours and levels, (crops, frames, bands)."""
         count = shape[0]
         colours = self.NOISE_COLOUR * smooth_curves(rng, (count,), self.BANDS)
         levels = power_factor(rng.uniform(*self.NOISE, (count, 1)) + colours)
-        levels[rng.random(count) < 0.5] = 0
         rows = rng.integers(len(self._white_noise), size=shape)
         return self._white_noise.take(rows, axis=0) * levels[:, None]
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nnlite.arrays import Array
 from nnlite.errors import check_bool, check_int
+from nnlite.files import PathLike
 
+from ..files.audio import write_wav
+from ..files.outputs import write_text
 from ..files.sensors import SensorSignal
 from ..files.sources import Signal
 from .data import Clip
@@ -58,10 +62,13 @@ def gesture(label: str, rng: Generator) -> Array:
     return motion + rng.normal([0, 0, GRAVITY], 0.7) + rng.normal(0, 0.3, motion.shape)
 
 
-def synthesize(clips: int = 200, *, sensors: bool = False, seed: int = 0) -> list[Clip]:
+def synthesize(
+    clips: int = 200, *, sensors: bool = False, folder: PathLike | None = None, seed: int = 0
+) -> list[Clip]:
     """Synthetic labelled clips, which `train` and `evaluate` take as data.
 
     They are sounds at 8 kHz, or with `sensors` gestures at 50 Hz, with the classes in turn.
+    Given a `folder`, they are written there too, as CLASS/NAME.wav or CLASS/NAME.csv.
     """
     check_int("synthesize", "clips", clips)
     check_bool("synthesize", "sensors", sensors)
@@ -71,8 +78,22 @@ def synthesize(clips: int = 200, *, sensors: bool = False, seed: int = 0) -> lis
     for number in range(clips):
         label = labels[number % len(labels)]
         name = f"{label}_{number}"
+        source: SensorSignal | Signal
         if sensors:
-            made.append(Clip(SensorSignal(gesture(label, rng), SENSOR_RATE, name, "xyz"), label))
+            source = SensorSignal(gesture(label, rng), SENSOR_RATE, name, "xyz")
         else:
-            made.append(Clip(Signal(sound(label, rng), RATE, name), label))
+            source = Signal(sound(label, rng), RATE, name)
+        made.append(Clip(source, label))
+        if folder is not None:
+            _write(Path(folder, label, name), source.samples)
     return made
+
+
+def _write(stem: Path, samples: Array) -> None:
+    if samples.ndim == 1:
+        write_wav(stem.with_suffix(".wav"), samples, RATE)
+        return
+    lines = ["time (s),x,y,z\n"]
+    for row, (x, y, z) in enumerate(samples):
+        lines.append(f"{row / SENSOR_RATE:.2f},{x:.3f},{y:.3f},{z:.3f}\n")
+    write_text(stem.with_suffix(".csv"), "".join(lines))

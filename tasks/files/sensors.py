@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -123,6 +124,11 @@ class SensorSource:
         return [own.index(key(name)) for name in wanted]
 
 
+@cache
+def _say_once(text: str) -> None:
+    progress.say(text)
+
+
 def _numbered(count: int) -> tuple[str, ...]:
     return tuple(str(number) for number in range(1, count + 1))
 
@@ -145,7 +151,9 @@ class SensorTable(SensorSource):
         if self._columns.time is not None:
             rate = self._measure_rate()
         elif rate is None and model_rate is not None:
-            progress.say(f"{path}: it has no time column, so it is taken to be {model_rate:g} Hz")
+            _say_once(
+                f"logs without a time column are taken to be {model_rate:g} Hz, as the model is"
+            )
             rate = model_rate
         if rate is None:
             raise NnliteError(
