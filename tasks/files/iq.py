@@ -21,7 +21,7 @@ from . import iq_layout, sigmf
 from .finding import as_paths, natural_order, walk
 from .iq_layout import FORMATS, INT24, Layout
 from .labels import LabelOptions, labels_of
-from .live import until_interrupt
+from .live import until_interrupt, widen_pipe
 from .outputs import is_own_records
 from .text import unreadable
 
@@ -152,7 +152,10 @@ class Capture:
     def _open(self) -> AbstractContextManager[Any]:
         if self.layout.member:
             return sigmf.open_member(self.layout.file, self.layout.member)
-        return nullcontext(sys.stdin.buffer) if self.live else self.layout.file.open("rb")
+        if self.live:
+            widen_pipe(sys.stdin)
+            return nullcontext(sys.stdin.buffer)
+        return self.layout.file.open("rb")
 
     def chunks(self, size: int = CHUNK) -> Iterator[bytes]:
         """The bytes of the samples as they are stored, up to `size` at a time."""

@@ -1,12 +1,15 @@
-"""Ctrl-C and its like: ending a live input with them, and holding them off a decoder."""
+"""Live input, and Ctrl-C and its like: ending it with them, and holding them off a decoder."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TextIO
 
 #: Ctrl-C, `kill` or a service's stop, and a closed terminal, which Windows does not signal.
 ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+PIPE_BYTES = 1 << 20  #: the most that Linux grants by default
 
 
 @contextmanager
@@ -32,6 +35,15 @@ def interrupt_held() -> Iterator[None]:
         yield
     if pressed.is_set():
         raise KeyboardInterrupt
+
+
+def widen_pipe(stream: TextIO) -> None:
+    """If the stream is a pipe, let it hold more, so that a fast source is read in fewer pieces."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError, AttributeError):  # it is something else
+            fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 def until_interrupt(read: Callable[[], bytes]) -> Iterator[bytes]:
