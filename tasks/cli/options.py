@@ -127,7 +127,7 @@ CLOCK_OPTIONS = [
 ]
 #: The fields of `files.labels.LabelOptions`.
 LABEL_OPTIONS = [
-    option("--labels", type=Path, metavar="PATH", help="a label file or folder outside DATA"),
+    option("--labels", type=Path, metavar="PATH", help="a file, a folder, or as '*.csv'"),
     option("--label-column", metavar="NAME", help="the column, or Praat tier, with the class"),
     option("--start-column", metavar="NAME", help="the column with each label's start"),
     option("--end-column", metavar="NAME", help="the column with each label's end"),

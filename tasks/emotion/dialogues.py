@@ -11,8 +11,9 @@ from nnlite.arrays import FLOAT32, Array, check_finite, floats
 from nnlite.errors import check_type
 from nnlite.files import PathLike
 
+from ..files.cells import cell_texts
 from ..files.outputs import csv_line, write_lines
-from ..files.tables import cell_texts, class_name
+from ..files.tables import class_name
 from ..files.text import key
 
 MAX_UTTERANCES = 300_000

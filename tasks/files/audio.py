@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -61,17 +60,6 @@ class Recording:
             self._frames = sum(map(len, self.raw_blocks()))
         return self._frames / self.rate
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """Tells recordings apart whatever their names: a hash of pieces from all over the file."""
-        size = self.path.stat().st_size
-        digest = hashlib.sha256(str(size).encode())
-        with self.path.open("rb") as file:
-            for position in range(0, size, max(4096, size // 64)):
-                file.seek(position)
-                digest.update(file.read(4096))
-        return digest.hexdigest()[:16]
-
     def blocks(self, rate: float) -> Iterator[Array]:
         """One float32 channel at `rate` Hz, in blocks; memory does not grow with length."""
         mixer = Mixer(str(self.path), self.channel)
@@ -99,6 +87,17 @@ class Recording:
         for fault in sorted(self._faults - {""}):
             progress.warn(f"{self.path}: {fault}; the {self.seconds:.2f} s that it holds were read")
         self._faults.clear()
+
+
+def fingerprint(path: Path) -> str:
+    """Tells recordings apart whatever their names: a hash of pieces from all over the file."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for position in range(0, size, max(4096, size // 64)):
+            file.seek(position)
+            digest.update(file.read(4096))
+    return digest.hexdigest()[:16]
 
 
 def write_wav(

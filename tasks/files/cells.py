@@ -1,21 +1,25 @@
 """A table's file as rows of text cells, before anything is known of its header."""
 
 import csv
+import math
 import warnings
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from nnlite import NnliteError
 
+from .numerals import Stored
 from .text import unreadable
 
 DELIMITERS = "\t;,|"  # on a tie the earlier wins, since commas may be decimal ones
+SAMPLE_LINES = 200  # the first lines, which show the delimiter and the decimal mark
 MAX_CELLS = 20_000_000
 #: The cell of a formula that a program wrote and no spreadsheet has calculated yet.
 NOT_CALCULATED = "#NOT CALCULATED"
@@ -47,11 +51,23 @@ def _tidy(cells: list[str]) -> list[str]:
     return list(map(str.strip, cells))
 
 
-def delimited_lines(path: Path, text: Iterator[str]) -> tuple[str, Iterator[Line]]:
-    """The delimiter that the first lines of `text` show, and all its rows."""
-    head = list(islice(text, 200))
-    delimiter = max(DELIMITERS, key=lambda candidate: _regular_share(head, candidate))
-    return delimiter, _split(path, chain(head, text), delimiter)
+def cell_texts(values: Iterable[Any]) -> list[str]:
+    """The values of a spreadsheet, a data frame or JSON as cells. None and NaN become empty."""
+    return [_cell_text(value) for value in values]
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return _tidy([value])[0]
+    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf:
+        return Stored(value)
+    return "" if str(value) in ("None", "nan", "<NA>") else str(value).strip()
+
+
+def delimiter_of(text: Iterable[str]) -> str:
+    """The delimiter that gives the first lines of a text the most regular rows."""
+    lines = list(islice(text, SAMPLE_LINES))
+    return max(DELIMITERS, key=lambda delimiter: _regular_share(lines, delimiter))
 
 
 def _regular_share(lines: list[str], delimiter: str) -> float:
@@ -64,7 +80,8 @@ def _regular_share(lines: list[str], delimiter: str) -> float:
     return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
 
 
-def _split(path: Path, text: Iterable[str], delimiter: str) -> Iterator[Line]:
+def split_lines(path: Path, text: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Line]:
+    """The rows in the lines of `text`, of which the first has the number `first` in its file."""
     taken: list[str] = []  # the lines of the row that is being read
 
     def remembered() -> Iterator[str]:
@@ -73,17 +90,18 @@ def _split(path: Path, text: Iterable[str], delimiter: str) -> Iterator[Line]:
             yield line
 
     reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True)
-    number = 1
+    number = first
     try:
         for raw in reader:
             if len(taken) > 1:  # a stray quote must not swallow the rows below it
                 next(csv.reader(taken, reader.dialect, strict=True))
                 if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in raw):
-                    raise csv.Error(f"a quoted cell takes in the rows to line {reader.line_num}")
+                    last = number + len(taken) - 1
+                    raise csv.Error(f"a quoted cell takes in the rows to line {last}")
             cells = _tidy(raw)
             if any(cells) and cells != ["```"]:  # the fence around a table copied from Markdown
                 yield number, cells
-            number = reader.line_num + 1
+            number += len(taken)
             taken.clear()
     except csv.Error as error:
         raise NnliteError(f"{path}, line {number}: {error}; look for an unclosed quote") from None
@@ -123,7 +141,7 @@ def _read_sheet(path: Path, sheet: Any) -> list[Line]:
     for values in sheet.iter_rows(values_only=True):
         size += len(values) + 1
         check_size(path, size)
-        rows.append(_tidy(["" if value is None else str(value) for value in values]))
+        rows.append(cell_texts(values))
     for kind, reference in _formulas_and_merges(sheet):
         left, top, _, bottom = range_boundaries(reference)
         covered = rows[top - 1 : bottom]

@@ -10,7 +10,7 @@ import numpy as np
 from nnlite.arrays import Array
 from nnlite.files import PathLike
 
-from .audio import Recording, write_wav
+from .audio import Recording, fingerprint, write_wav
 
 KEPT_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT")
 COMMENT = re.compile(rb"Cut by nnlite from recording (\w+), ([\d.]+) to ([\d.]+) s")
@@ -46,9 +46,9 @@ def cut_clips(
     and channels. Returns the clips' paths. The recording is read once."""
     stretches = list(stretches)
     subtype = recording.subtype if recording.subtype in KEPT_SUBTYPES else "PCM_16"
-    paths = {}
+    paths, source = {}, fingerprint(recording.path)
     for (start, end), samples in _excerpts(recording, sorted(set(stretches))):
-        origin = Origin(recording.fingerprint, round(start, 3), round(end, 3))
+        origin = Origin(source, round(start, 3), round(end, 3))
         comment = f"Cut by nnlite from recording {origin.recording}, {start:.3f} to {end:.3f} s"
         paths[start, end] = _free_path(Path(folder), recording.path.stem, origin)
         write_wav(paths[start, end], samples, recording.rate, subtype, comment)
@@ -99,6 +99,6 @@ class CutClips:
 
     def of(self, recording: Recording) -> list[tuple[float, float]]:
         """The stretches of a recording, (start, end) in seconds, that have been cut."""
-        by_comment = self._stretches.get(recording.fingerprint, set())
+        by_comment = self._stretches.get(fingerprint(recording.path), set())
         by_name = self._stretches.get(recording.path.stem, set())
         return sorted(by_comment | by_name)

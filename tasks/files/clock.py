@@ -31,14 +31,15 @@ LONGEST_RECORDING = timedelta(days=7)
 # The year comes first, since 01-02-2024 is two different days.
 DATE = r"(?<!\d)(?P<year>(?:19|20)\d\d)([-_./]?)(?P<month>\d\d)\2(?P<day>\d\d)"
 TIME = (
-    r"(?:[-_ T/$]{0,3}|\sat\s)(?P<hour>\d\d|\d(?=[.:h]))(?P<mark>[-_.:h ]?)(?P<minute>\d\d)"
+    r"(?:[-_ T/$]{0,3}|\sat\s)(?!(?:19|20)\d\d[-_.][01]\d[-_.][0-3]\d)"  # no second date
+    r"(?P<hour>\d\d|\d(?=[.:h]))(?P<mark>[-_.:h ]?)(?P<minute>\d\d)"
     r"(?:(?:(?P=mark)|m)(?P<second>\d\d)(?:\d{3}|\.\d+)?)?(?!\d)"
     r"(?:[\s_-]?(?P<half>[ap])m(?![a-z]))?"
 )
 # A hyphen also comes before a counter or an end time, so it must give a zone that is in use.
 OFFSET = (
-    r"(?:[ _-]?(?:UTC|GMT)| )?"
-    r"(?:\+(?:0\d|1[0-4])(?:[-_:]?(?:00|30|45))?|-(?:(?:0\d|1[01]):?00|0[239]:?30)"
+    r"(?:[ _(-]{0,2}(?:UTC|GMT)|[ _](?=\+)| )?"
+    r"(?:\+(?:0\d|1[0-4])(?:[-_:]?(?:00|30|45))?|-(?:(?:0\d|1[01])[-_:]?00|0[239][-_:]?30)"
     r"|Z|(?<=UTC|GMT)(?:[+-](?:1[0-4]|0?\d))?)(?![\da-z])"
 )
 MOMENT = re.compile(rf"{DATE}{TIME}(?P<offset>{OFFSET})?", re.IGNORECASE)

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import BinaryIO
 
-from .parts import CUT_SHORT, Part
+from .parts import CUT_SHORT, MISCOUNTED, Part
 
 CHUNK = 1 << 20
 FLAC_START = b"fLaC\x00\x00\x00\x22"  # the signature, and the header of the block that comes first
@@ -35,10 +35,18 @@ def positions_of(file: BinaryIO, pattern: bytes) -> Iterator[int]:
         position += CHUNK
 
 
-def flac_parts(file: BinaryIO, length: int) -> list[Part]:
-    """A part for each FLAC stream."""
-    starts = sorted({0, *positions_of(file, FLAC_START)})
+def flac_parts(file: BinaryIO, first: int, length: int) -> list[Part]:
+    """A part for each FLAC stream, of which one begins at `first`."""
+    starts = sorted({first, *positions_of(file, FLAC_START)})
     return [Part(start, end) for start, end in pairwise([*starts, length])]
+
+
+def without_count(file: BinaryIO, part: Part) -> Part:
+    """A FLAC stream with 0, which means unknown, for the 36 bits that count its samples."""
+    header = bytearray(_head_at(file, part.start))
+    header[21] &= 0xF0
+    header[22:26] = bytes(4)
+    return Part(part.start + len(header), part.end, bytes(header), MISCOUNTED)
 
 
 def ogg_parts(file: BinaryIO, length: int) -> list[Part]:
@@ -63,21 +71,18 @@ def ogg_parts(file: BinaryIO, length: int) -> list[Part]:
 def mp3_parts(file: BinaryIO, length: int) -> list[Part]:
     """A part for each run of MP3 frames, with a Xing tag that counts them truly."""
     parts: list[Part] = []
-    start = _next_frame(file, 0, length)
+    start = _next_frame(file, 0, min(length, after_tag(file, 0) + CHUNK))
+    if not _frame_bytes(_head_at(file, start)[:3]):
+        return []  # it is something else, whatever its name
     while start < length:
         part = _mp3_part(file, start, length)
         parts.append(part)
         start = _next_frame(file, part.end, length)
         if start < length and not _head_at(file, part.end).startswith(TAGS) and start > part.end:
             parts[-1] = part._replace(fault="it is damaged, so later times may be early")
-    if len(parts) == 1 and not parts[0].header:
+    if len(parts) == 1 and not parts[0].header and parts[0].start == after_tag(file, 0):
         return [parts[0]._replace(start=0, end=length)]
     return parts
-
-
-def is_mp3(file: BinaryIO) -> bool:
-    """Whether an MP3 frame comes first, after any tag."""
-    return _frame_bytes(_head_at(file, _after_tag(file, 0))[:3]) > 0
 
 
 def _head_at(file: BinaryIO, position: int) -> bytes:
@@ -98,7 +103,7 @@ def _frame_bytes(header: bytes) -> int:
     return samples // 8 * bits_a_second // MPEG_RATES[version][rate] + padding
 
 
-def _after_tag(file: BinaryIO, position: int) -> int:
+def after_tag(file: BinaryIO, position: int) -> int:
     """The end of the ID3 tag at `position`, if one is there. Its size has 7 bits in each byte."""
     head = _head_at(file, position)
     if not head.startswith(b"ID3"):
@@ -109,7 +114,7 @@ def _after_tag(file: BinaryIO, position: int) -> int:
 def _next_frame(file: BinaryIO, position: int, length: int) -> int:
     """Where the next frame begins that two more follow, or else `length`."""
     while position < length:
-        position = end = _after_tag(file, position)
+        position = end = after_tag(file, position)
         for _ in range(3):
             size = _frame_bytes(_head_at(file, end)[:3])
             if not size:

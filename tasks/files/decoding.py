@@ -40,22 +40,33 @@ def parts_of(path: Path) -> list[Part]:
     try:
         with path.open("rb") as file:
             length = path.stat().st_size
-            head = file.read(512)
-            if not head:
+            if not length:
                 raise NnliteError(f"{path}: the file is empty; record or copy it again")
+            start = compressed.after_tag(file, 0)
+            file.seek(start)
+            head = file.read(512)
             _refuse_triggered(path, file, head)
             parts = []
             if head.startswith(wav.MAGIC):
-                parts = wav.wav_parts(file, length)
+                parts = wav.wav_parts(file, start, length)
             elif head.startswith(b"OggS"):
                 parts = compressed.ogg_parts(file, length)
             elif head.startswith(b"fLaC"):
-                parts = compressed.flac_parts(file, length)
-            elif compressed.is_mp3(file):
+                streams = compressed.flac_parts(file, start, length)
+                parts = [_whole_flac(path, file, stream) for stream in streams]
+            elif head.startswith(b"\xff") or start or path.suffix.lower() == ".mp3":
                 parts = compressed.mp3_parts(file, length)
     except OSError as error:
         raise unreadable(path, error) from None
     return parts or [Part(0, length)]
+
+
+def _whole_flac(path: Path, file: BinaryIO, part: Part) -> Part:
+    """The decoder stops at a FLAC header's count, so try for a sample beyond it."""
+    with opened(path, part) as sound:
+        counted = sound.frames
+    uncounted = compressed.without_count(file, part)
+    return uncounted if counted < UNKNOWN_LENGTH and _has_sample(path, uncounted, counted) else part
 
 
 def _refuse_triggered(path: Path, file: BinaryIO, head: bytes) -> None:
@@ -87,9 +98,9 @@ def opened(path: Path, part: Part) -> Iterator[Any]:
 
 
 def check_length(path: Path, sound: Any) -> str:
-    """For AIFF, AU and CAF, whose headers are not corrected: refuse one that counts far too few
+    """For the formats whose headers are not corrected: refuse one that counts far too few
     samples, and return the fault of one that counts too many."""
-    if sound.format not in ("AIFF", "AU", "CAF"):
+    if sound.format not in ("AIFF", "AU", "CAF", "W64"):
         return ""
     counted = sound.frames * sound.channels * SAMPLE_BYTES.get(sound.subtype, np.inf)
     if path.stat().st_size > 1.1 * counted + 16384:
@@ -100,7 +111,7 @@ def check_length(path: Path, sound: Any) -> str:
                     f"{path}: its header counts only {sound.frames / sound.samplerate:.2f} s, and "
                     "the file holds more; import it into an audio editor as raw data"
                 )
-    too_many = re.search(r"(SSND|Data Size|data) *: \d+ \(should be", sound.extra_info)
+    too_many = re.search(r"(SSND|Data Size|data|riff) *: \d+ \(should be", sound.extra_info)
     return CUT_SHORT if too_many else ""
 
 
@@ -119,7 +130,8 @@ def decode(path: Path, part: Part, block: int) -> Iterator[Array]:
                     samples = sound.read(out=out)
             except soundfile.SoundFileError as error:
                 good = max(seen, sound.tell())
-                if not good or _ends_well(path, part):
+                # If the last sample can be read, the error is not just an early end.
+                if not good or _has_sample(path, part, sound.frames - 1):
                     raise NnliteError(
                         f"{path}: it is damaged after {good / sound.samplerate:.1f} s ({error}); "
                         f"save what is left with {_convert(path)}"
@@ -132,11 +144,10 @@ def decode(path: Path, part: Part, block: int) -> Iterator[Array]:
             yield samples
 
 
-def _ends_well(path: Path, part: Part) -> bool:
-    """Whether the last sample can be read, so that an error before it is not just an early end."""
+def _has_sample(path: Path, part: Part, index: int) -> bool:
     with opened(path, part) as sound, interrupt_held():
         try:
-            sound.seek(sound.frames - 1)
+            sound.seek(index)
             return len(sound.read(1)) == 1
         except soundfile.SoundFileError:
             return False

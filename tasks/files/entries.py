@@ -8,11 +8,14 @@ from nnlite import NnliteError
 from nnlite.errors import check_choice
 from nnlite.files import PathLike
 
+from .audio import SUFFIXES
 from .numerals import readings, split_unit
 from .units import factor
 
 SAMPLES = "samples"
 TIME_UNITS = ("s", "ms", "min", SAMPLES)
+FINE_UNITS = ("ns", "us", "ms", SAMPLES)
+NOT_SECONDS = "start and end must be seconds, such as 1.25; got"
 CLOCK_TIME = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)")
 
 
@@ -20,7 +23,7 @@ CLOCK_TIME = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)")
 class LabelOptions:
     """How to read label files that do not say it themselves."""
 
-    labels: PathLike | None = None  #: the label file, or their folder, if not with the recordings
+    labels: PathLike | None = None  #: the label file or folder, or *.txt for each NAME.txt
     encoding: str | None = None
     label_column: str | None = None  #: or the tier of a TextGrid; "none" if there is no class
     start_column: str | None = None
@@ -41,35 +44,38 @@ class Entry(NamedTuple):
     label: str = ""
     file: str = ""  #: the recording, if the row names it
     in_samples: bool = False  #: and not in seconds
+    remark: str = ""  #: what the user should know of how it was read
 
 
 class NotLabels(NnliteError):
     """Nothing in a file shows that it holds labels."""
 
 
-def read_time(text: str, unit: str) -> float | None:
+def names_audio(cell: str) -> bool:
+    """Whether a cell is the name of a recording."""
+    return cell.lower().endswith(tuple(SUFFIXES))
+
+
+def read_time(text: str, unit: str = "s", decimal: str | None = None) -> float | None:
     """The time that 1.5, 1500 ms or 0:01.5 spells, in seconds; None if it spells none.
 
-    A bare number is in `unit`. If that is SAMPLES, the result is in samples too.
+    A bare number is in `unit`. If that is SAMPLES, the result is in samples too. Unless the file
+    shows its `decimal` mark, 1,250 is a fraction of seconds, but thousands of a finer unit.
     """
     clock = CLOCK_TIME.fullmatch(text)
     if clock and unit != SAMPLES:
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
-    values = readings(text)
-    scale = factor(split_unit(text)[1] or unit, SAMPLES if unit == SAMPLES else "s")
+    values, written = readings(text), split_unit(text)[1] or unit
+    scale = factor(written, SAMPLES if unit == SAMPLES else "s")
     if not values or scale is None:
         return None
-    if unit in ("ms", SAMPLES) and "." in values:  # 1,500 of these is no fraction
-        return values["."] * scale
-    return min(values.values(), key=abs) * scale
+    usual = max if written in FINE_UNITS else min
+    return round(values.get(decimal or "", usual(values.values(), key=abs)) * scale, 9)
 
 
-def read_times(where: str, cells: tuple[str, str], units: tuple[str, str]) -> tuple[float, float]:
-    """`read_time` of a label's two cells. `where` names its file and line in an error."""
-    first, second = map(read_time, cells, units)
-    if first is None or second is None:
-        raise NnliteError(
-            f"{where}: start and end must be seconds, such as 1.25; "
-            f"got {cells[0][:40]!r} and {cells[1][:40]!r}"
-        )
-    return first, second
+def checked_time(where: str, text: str, unit: str, decimal: str | None) -> float:
+    """`read_time` of a cell that must hold a time. `where` names its file and line."""
+    time = read_time(text, unit, decimal)
+    if time is None:
+        raise NnliteError(f"{where}: {NOT_SECONDS} {text[:40]!r}")
+    return time

@@ -36,10 +36,12 @@ def natural_order(path: PathLike) -> list[list[str | int]]:
 def find_files(inputs: Inputs, suffixes: Sequence[str], kind: str) -> list[Path]:
     """Files as they are named, and those with one of `suffixes` at any depth of a named folder.
 
-    A folder's files come in natural order. `kind` names what is sought, for the error.
+    A folder's files come in natural order, and none that is also named, or found by another way.
+    `kind` names what is sought, for the error.
     """
-    found = []
-    for path in as_paths(inputs):
+    found, named = [], as_paths(inputs)
+    seen = {os.path.realpath(path) for path in named}
+    for path in named:
         if not path.is_dir():
             found.append(path)
             continue
@@ -48,7 +50,11 @@ def find_files(inputs: Inputs, suffixes: Sequence[str], kind: str) -> list[Path]
             raise NnliteError(
                 f"{path}: it holds no {kind} ({', '.join(suffixes[:4])}, ...); check the path"
             )
-        found += sorted(inside, key=natural_order)
+        new: dict[str, Path] = {}
+        for file in sorted(inside, key=Path.is_symlink):  # a file goes before a link to it
+            new.setdefault(os.path.realpath(file), file)
+        found += sorted((new[real] for real in new if real not in seen), key=natural_order)
+        seen.update(new)
     return found
 
 

@@ -4,23 +4,34 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from nnlite import NnliteError
 
-from .audio import SUFFIXES
-from .entries import SAMPLES, Entry, LabelOptions, NotLabels, read_time, read_times
+from .cells import cell_texts
+from .entries import (
+    NOT_SECONDS,
+    SAMPLES,
+    Entry,
+    LabelOptions,
+    NotLabels,
+    checked_time,
+    names_audio,
+    read_time,
+)
 from .label_tables import names_a_start, not_understood, table_entries
 from .layout import HEAD_ROWS
-from .numerals import number
-from .tables import SHEETS, Table, cell_texts, parse_table, read_table
+from .numerals import decimal_mark, number
+from .tables import SHEETS, Table, parse_table, read_table
 from .text import key, read_text, text_lines
 
 SEPARATORS = "\t;| ,"
 TIME_LIKE = re.compile(r"\S?[.,]?\d[\d:.,]*\s?\w{0,3}")
 MEASUREMENTS = re.compile(r"[\d eE+-]*[., ][\d., eE+-]+")  # a fraction, or several numbers
+CONFIDENCE = re.compile(r"[01][.,]\d{4}")
 FRACTION = re.compile(r"\d+[.,]\d+")
 #: Praat reads only strings and numbers that stand free. All else, as `xmin =`, is comment.
 PRAAT_TOKEN = re.compile(r'"((?:[^"]|"")*)"|!.*|(?<![^\s=])(-?[\d.]+(?:[eE][+-]?\d+)?)(?!\S)')
@@ -57,9 +68,9 @@ def is_label_file(path: Path, options: LabelOptions | None = None) -> bool:
     if mark or first == len(lines):
         return True
     start, end, label, file = _cells(lines[first])
-    return bool(
-        file or (end and read_time(start, "s") is not None and not MEASUREMENTS.fullmatch(label))
-    )
+    if file:  # a list of recordings is no label file
+        return any(_cells(line)[1] for line in lines[first:] if _is_row(line))
+    return bool(end and read_time(start) is not None and not MEASUREMENTS.fullmatch(label))
 
 
 def _text(path: Path, lines: list[str], options: LabelOptions) -> Iterator[Entry]:
@@ -89,10 +100,8 @@ def _beginning(path: Path, lines: list[str], options: LabelOptions) -> tuple[int
     if len(above) > 1 and _separator(above[0]) in above[0].replace(" ", ""):
         raise not_understood(path, _split(above[0], _separator(above[0])))
     if above:
-        raise NotLabels(
-            f"{path}, line {lines.index(above[0]) + 1}: start and end must be seconds, such as "
-            f"1.25; got {above[0][:40]!r}"
-        )
+        line_number = lines.index(above[0]) + 1
+        raise NotLabels(f"{path}, line {line_number}: {NOT_SECONDS} {above[0][:40]!r}")
     return len(lines), ""
 
 
@@ -120,7 +129,7 @@ def _separator(line: str) -> str:
     """The first separator that gives two times, or else the first that the line has."""
     present = [mark for mark in SEPARATORS if mark in line.strip(" ")]
     for mark in present:
-        times = [read_time(cell, "s") for cell in _split(line, mark)[:2]]
+        times = [read_time(cell) for cell in _split(line, mark)[:2]]
         if len(times) == 2 and None not in times:
             return mark
     return min(present, key=lambda mark: mark == " ", default="\t")
@@ -132,20 +141,18 @@ def _cells(line: str) -> list[str]:
     cells, file = _split(line, mark), ""
     while len(cells) > 1 and not cells[-1]:
         cells.pop()
-    if _is_audio(cells[0]):  # as DCASE's lists without a header, where a scene may come next
-        file, *cells = cells
-        cells = cells[1:4] if len(cells) > 3 and number(cells[0]) is None else cells[:3]
-    elif len(cells) > 3 and _is_audio(cells[-1]):  # as nnlite prints for several recordings
-        file = cells.pop()
     is_point = len(cells) == 1 or (len(cells) == 2 and not re.match(r"\W?\d", cells[1]))
-    if is_point and mark != " " and read_time(cells[0], "s") is not None:
+    if names_audio(cells[0]):  # as DCASE's lists without a header, where a scene may come next
+        file, *cells = cells
+        cells = cells[1:4] if cells and cells[0] and number(cells[0]) is None else cells[:3]
+    elif len(cells) > 3 and names_audio(cells[-1]):  # as nnlite prints for several recordings
+        file = cells.pop()
+    elif len(cells) == 4 and CONFIDENCE.fullmatch(cells[3]) and number(cells[2]) is None:
+        cells[2:] = [cells[2].split(", ", 1)[-1]]  # BirdNET's "scientific name, common name"
+    elif is_point and mark != " " and read_time(cells[0]) is not None:
         cells.insert(0, cells[0])
     start, end, *words = [*cells, "", ""]
     return [start, end, " ".join(words).strip(), file]
-
-
-def _is_audio(cell: str) -> bool:
-    return cell.lower().endswith(tuple(SUFFIXES))
 
 
 def _looks_timed(cells: list[str]) -> bool:
@@ -158,6 +165,14 @@ def _looks_timed(cells: list[str]) -> bool:
 
 def _audacity(path: Path, rows: list[tuple[int, list[str]]], unit: str) -> Iterator[Entry]:
     """Rows without a header: start, end and text."""
+    if rows and all(file and not end for _, (_, end, _, file) in rows):
+        raise NotLabels(f"{path}: it lists recordings, but no label's start and end")
+    if rows and all(_ends_in_third_column(end, label) for _, (_, end, label, _) in rows):
+        raise NnliteError(
+            f"{path}, line {rows[0][0]}: its third column seems to hold times, and no header says "
+            "which columns do; add a first line such as label,start,end"
+        )
+    decimal = decimal_mark(time for _, cells in rows for time in cells[:2])
     for n, (start, end, label, file) in rows:
         where = f"{path}, line {n}"
         if re.match(r"\d+ \d+ \d+ \d+( |$)", f"{start} {end} {label}"):
@@ -165,13 +180,11 @@ def _audacity(path: Path, rows: list[tuple[int, list[str]]], unit: str) -> Itera
                 f"{where}: it starts with four whole numbers, so its commas may be decimal ones; "
                 "separate start, end and label with tabs"
             )
-        times = read_times(where, (start, end), (unit, unit)) if start or end or not file else None
+        times = None
+        if start or end or not file:
+            read = partial(checked_time, where, unit=unit, decimal=decimal)
+            times = read(start), read(end)
         yield Entry(f"line {n}", times, label, file, unit == SAMPLES)
-    if rows and all(_ends_in_third_column(end, label) for _, (_, end, label, _) in rows):
-        raise NnliteError(
-            f"{path}, line {rows[0][0]}: it starts with three numbers, and no header says which "
-            "are the times; add a first line such as label,start,end"
-        )
 
 
 def _ends_in_third_column(second: str, rest: str) -> bool:

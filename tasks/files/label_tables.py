@@ -1,5 +1,6 @@
 """A table of labels, read by the meaning of its header and never by the order of its columns."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,9 +8,17 @@ from typing import NamedTuple
 
 from nnlite import NnliteError
 
-from .. import progress
-from .entries import SAMPLES, Entry, LabelOptions, NotLabels, read_time, read_times
-from .numerals import number
+from .entries import (
+    FINE_UNITS,
+    SAMPLES,
+    Entry,
+    LabelOptions,
+    NotLabels,
+    checked_time,
+    names_audio,
+    read_time,
+)
+from .numerals import decimal_mark, number
 from .tables import Table, class_name
 from .text import key
 from .units import factor, unit_name
@@ -28,12 +37,13 @@ FILE = re.compile(
 )
 #: Names of the class's column. Those of an earlier line go before those of a later one.
 CLASS = [
-    re.compile(r"(event|sound)?(labels?|class(name)?)|标签|类别"),
+    re.compile(r"(event|sound)?(labels?|(label|class)name|class)|标签|类别"),
     re.compile("commonname"),  # BirdNET gives each species in two or three ways
     re.compile(
-        r"(event|sound|call|song)?(type|name)?|annotation|text|species|category|tags?|state"
+        r"(event|sound|call|song|trial)?(type|name)?|annotation|text|species|category|tags?|state"
         r"|activity|behaviou?r|syllable|description|cluster|speciescode|scientificname"
     ),
+    re.compile(r"(label|class|category)(id|index|no|number)"),
 ]
 NEVER_CLASS = re.compile(
     r"(selection|event|row|uu)?(id|no|nr|number|index)?|unnamed\d*|view|channel|tier|sequence"
@@ -46,11 +56,20 @@ PRESENCE = {"POS", "NEG", "UNK"}
 
 
 class Times(NamedTuple):
-    """A column of times: its name, its cells and their unit."""
+    """A column of times: its name, its cells, their unit and any decimal mark that they show."""
 
     name: str
     cells: list[str]
     unit: str
+    decimal: str | None
+
+    def values(self) -> tuple[float | None, ...]:
+        """Each row's time, or None where it has none."""
+        return tuple(read_time(cell, self.unit, self.decimal) for cell in self.cells)
+
+    def at(self, i: int, where: str) -> float:
+        """The time in row i."""
+        return checked_time(where, self.cells[i], self.unit, self.decimal)
 
 
 def _meaning(header: str) -> tuple[str, str]:
@@ -119,17 +138,24 @@ class _Columns:
         return any(class_name(cell) not in ("", "None") for cell in self.table.column(name))
 
     def times(self, pattern: re.Pattern[str], role: str) -> Times | None:
-        """The column of times that matches. Of several that agree, that which is not in samples."""
+        """The column of times that matches. If several do, they must agree."""
         found = []
         for name in self.take(pattern, getattr(self.options, f"{role}_column", None)):
             written = _meaning(name)[1] or self.table.header_units.get(name)
             unit = written or self.options.time_unit or self._usual_unit
-            found.append(Times(name, self.table.column(name), unit))
-            self._usual_unit = unit
-        found = [each for each in found if each.unit != SAMPLES] or found
-        if len({tuple(read_time(cell, each.unit) for cell in each.cells) for each in found}) > 1:
+            cells = self.table.column(name)
+            decimal = decimal_mark(cells)
+            if not decimal and unit in FINE_UNITS and self.table.is_comma_separated:
+                decimal = "."
+            found.append(Times(name, cells, unit, decimal))
+        # Beside its seconds, crowsetta has a column of samples, and Raven one of the day's hour.
+        found = [each for each in found if each.unit not in (SAMPLES, "h")] or found
+        if len({each.values() for each in found}) > 1:
             raise self.ambiguous([each.name for each in found], role)
-        return found[0] if found else None
+        if not found:
+            return None
+        self._usual_unit = found[0].unit
+        return found[0]
 
     def classes(self) -> list[str]:
         """The class's column, or none; or a column for each class, as DCASE's few-shot task has."""
@@ -152,11 +178,13 @@ class _Columns:
 
     def _may_be_class(self, name: str) -> bool:
         """Text may be, and so may whole numbers that recur; an id or a measurement may not."""
-        if NEVER_CLASS.fullmatch(_meaning(name)[0]) or "(" in name:
+        if NEVER_CLASS.fullmatch(_meaning(name)[0]):
             return False
         values = [number(cell) for cell in self.table.column(name) if class_name(cell)]
         if None in values:
             return True
+        if "(" in name:  # a unit
+            return False
         return len(set(values)) < len(values) and all(v is not None and v % 1 == 0 for v in values)
 
     def ambiguous(self, names: list[str], role: str) -> NnliteError:
@@ -175,28 +203,39 @@ def table_entries(table: Table, options: LabelOptions, place: str = "line") -> I
     times = _times(columns, len(set(files)) > 1)
     classes = {name: table.column(name) for name in columns.classes()}
     by_presence = any(set(cells) <= PRESENCE for cells in classes.values())
+    remark = ""
     if by_presence and any("UNK" in cells for cells in classes.values()):
-        progress.warn(f"{table.path}: what is marked UNK counts as unlabelled")
+        remark = "what is marked UNK counts as unlabelled"
+    elif not (by_presence or options.label_column or all(map(_is_known, classes))):
+        remark = (
+            f"{min(classes)!r} is taken for the class; if it is not, give `label_column=NAME` "
+            "or `label_column='none'`"
+        )
     for i, line in enumerate(table.lines):
         if by_presence:
             labels = [name for name, cells in classes.items() if cells[i] == "POS"]
         else:
             labels = [class_name(cells[i]) for cells in classes.values()] or [""]
         where = f"{place} {line}"
-        if i in table.summary_rows and read_time(times.start.cells[i], "s") is None:
+        if i in table.summary_rows and times.is_total(i):
             continue
         if labels in ([], ["nocall"]) or times.absent(i, labels[0]):  # BirdNET writes nocall
-            yield Entry(where, None, file=files[i])
+            yield Entry(where, None, file=files[i], remark=remark)
             continue
         span = times.of_row(i, f"{table.path}, {where}")
         for label in labels:
-            yield Entry(where, span, label, files[i], times.start.unit == SAMPLES)
+            yield Entry(where, span, label, files[i], times.start.unit == SAMPLES, remark)
 
 
 def _files(columns: _Columns) -> list[str]:
     """The recording that each row names, or "". Of two columns, the fuller path counts."""
     table = columns.table
-    found = [table.column(name) for name in columns.take(FILE, columns.options.file_column)]
+    names = columns.take(FILE, columns.options.file_column)
+    if not names and table.rows:  # whatever its header, a column of names such as a.wav
+        named = filter(None, columns.free)
+        names = [name for name in named if all(map(names_audio, table.column(name)))]
+        columns.free = [name for name in columns.free if name not in names]
+    found = [table.column(name) for name in names]
     cells = max(found, key=lambda each: sum(map(len, each)), default=[""] * len(table.rows))
     return ["" if cell == "None" else cell for cell in cells]
 
@@ -211,22 +250,24 @@ class _RowTimes(NamedTuple):
 
     def absent(self, i: int, label: str) -> bool:
         """DCASE lists a quiet recording without times, and DAS a class that never occurs."""
-        cells = [each.cells[i] for each in self if each]
-        return not any(map(class_name, cells)) and (not label or self.start.name == "start_seconds")
+        if self.start.name == "start_seconds":
+            return not class_name(self.start.cells[i])
+        return not (label or any(class_name(each.cells[i]) for each in self if each))
+
+    def is_total(self, i: int) -> bool:
+        """Whether row i has no start, or the sum of those above it."""
+        *above, own = self.start.values()[: i + 1]
+        return own is None or math.isclose(own, sum(filter(None, above)), rel_tol=1e-4)
 
     def of_row(self, i: int, where: str) -> tuple[float, float]:
         """Row i's start and end in its recording."""
-        other = self.end or self.duration or self.start
-        cells, units = (self.start.cells[i], other.cells[i]), (self.start.unit, other.unit)
-        start, end = read_times(where, cells, units)
-        if other is self.duration:
-            end = round(start + end, 9)
-        if self.file_offset is None:
-            return start, end
-        offset, _ = read_times(
-            where, (self.file_offset.cells[i], "0"), (self.file_offset.unit, "s")
-        )
-        return offset, round(offset + end - start, 9)
+        start = end = self.start.at(i, where)
+        if self.end:
+            end = self.end.at(i, where)
+        elif self.duration:
+            end = start + self.duration.at(i, where)
+        shift = self.file_offset.at(i, where) - start if self.file_offset else 0.0
+        return round(start + shift, 9), round(end + shift, 9)
 
 
 def _times(columns: _Columns, many_files: bool) -> _RowTimes:

@@ -1,7 +1,7 @@
 """Numbers as people spell them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5, 85 cm or 5'7"."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from unicodedata import normalize
 
 from .units import UNITS, unit_name
@@ -23,6 +23,11 @@ FEET_AND_INCHES = re.compile(
 )
 
 
+class Stored(str):
+    """The text of a number that a spreadsheet or a program holds as a number. Nobody typed its
+    point, so that is never a thousands mark, and says nothing of the cells that were typed."""
+
+
 def split_unit(text: str) -> tuple[str, str]:
     """A cell's number and its unit, or "". An unknown unit needs a space: 34B is a size."""
     text = normalize("NFKC", text).replace("\u2212", "-").strip().removeprefix("'")
@@ -39,6 +44,8 @@ def split_unit(text: str) -> tuple[str, str]:
 
 def readings(text: str) -> Readings:
     """What `text` spells with a decimal point and with a decimal comma; empty if no number."""
+    if isinstance(text, Stored):
+        return dict.fromkeys(SPELLINGS, float(text))
     digits, _ = split_unit(text)
     return {
         mark: float(re.sub(rf"[^\d{mark}eE+-]", "", digits).replace(",", "."))
@@ -54,16 +61,32 @@ def number(text: str) -> float | None:
     return min(readings(text).values(), key=abs, default=None)
 
 
-def decimal_mark(cells: Collection[Readings]) -> str | None:
+def is_doubtful(cell: Readings) -> bool:
+    """Whether a number's value depends on the decimal mark, as that of 1,234 does."""
+    return len(set(cell.values())) == 2
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show, or None if they show both or neither."""
-    marks = {mark for cell in cells if len(cell) == 1 for mark in cell}
-    return marks.pop() if len(marks) == 1 else None
+    spelt = (readings(cell) for cell in set(cells) if not cell.isdecimal())
+    return _only({mark for cell in spelt if len(cell) == 1 for mark in cell})
 
 
-def mark_by_size(cells: Collection[Readings]) -> str | None:
+def mark_by_size(*columns: Iterable[str]) -> str | None:
     """Beside 985, the comma of 1,012 parts thousands: the mark under which sizes are alike."""
-    sure = sorted(abs(cell["."]) for cell in cells if len(cell) == 2 and cell["."] == cell[","])
-    middle = sure[len(sure) // 2] if sure else 0
-    doubtful = [cell for cell in cells if len(set(cell.values())) == 2]
-    marks = [m for m in ".," if all(middle / 10 < abs(cell[m]) < middle * 10 for cell in doubtful)]
-    return marks[0] if len(marks) == 1 else None
+    marks = set()
+    for column in columns:
+        cells = list(filter(None, map(readings, set(column))))
+        doubtful = list(filter(is_doubtful, cells))
+        sure = sorted(abs(max(cell.values())) for cell in cells if not is_doubtful(cell))
+        if not (doubtful and sure):
+            continue
+        middle = sure[len(sure) // 2]
+        for mark in SPELLINGS:
+            if all(middle / 10 < abs(cell[mark]) < middle * 10 for cell in doubtful):
+                marks.add(mark)
+    return _only(marks)
+
+
+def _only(marks: set[str]) -> str | None:
+    return marks.pop() if len(marks) == 1 else None

@@ -11,9 +11,11 @@ from .finding import walk
 from .outputs import is_own_records
 
 LABEL_SUFFIXES = (".txt", ".json", ".csv", ".tsv", ".textgrid", ".ann", ".xlsx")
+#: Files of labelling tools that cannot be read, and must not be overlooked.
+OTHER_LABELS = (".aup", ".aup3", ".srt", ".vtt", ".eaf", ".lab", ".mat", ".xml", ".xls", ".ods")
 #: What tools and people add to a recording's name: NAME_annotations.csv is DAS's,
 #: NAME.Table.1.selections.txt Raven's and NAME.BirdNET.results.csv BirdNET's.
-WORD = "annot(ations?)?|labels?|track|selections?|table|events|segments|audacity|raven|birdnet"
+WORD = "annot(ations?)?|labels?|track|selections?|table|events|segments|audacity|raven|birdnet|txt"
 ADDITION = re.compile(rf"([._ -]+({WORD}))+|\.(?!\d).*\b({WORD})\b.*")
 
 
@@ -39,25 +41,32 @@ class Names:
             for name in {_folded(path.name), _folded(path.stem)}:
                 self._by_name[name].append(path)
 
-    def in_file_name(self, file: Path) -> tuple[list[Path], bool]:
-        """The recordings that a label file is named after, and whether nothing is added."""
+    def in_file_name(self, file: Path) -> list[Path]:
+        """The recordings that a label file is named after."""
         stem = _folded(file.stem)
         for cut in reversed(range(1, len(stem) + 1)):
-            if stem[:cut] in self._by_name and (cut == len(stem) or ADDITION.fullmatch(stem, cut)):
-                found = self._by_name[stem[:cut]]
+            found = self._by_name.get(stem[:cut])
+            if found and (cut == len(stem) or ADDITION.fullmatch(stem, cut)):
                 beside = [path for path in found if path.parent == file.parent]
                 exact = [path for path in beside if file.name.startswith(path.stem)]
-                return exact or beside or _nearest(found, file), cut == len(stem)
-        return [], False
+                return exact or beside or _nearest(found, file)
+        return []
 
-    def in_cell(self, cell: str, table: Path) -> list[Path]:
-        """The recordings that a cell of `table` may mean; it may be a path on another computer."""
-        named = Path(*PureWindowsPath(cell).parts)
-        found = self._by_name.get(_folded(named.name)) or self._by_name.get(_folded(named.stem), [])
-        if len(found) < 2:
-            return found
-        relative = [path for path in found if path.parent == (table.parent / named).parent]
-        return relative or _nearest(found, named)
+    def in_cells(self, cells: Iterable[str], table: Path) -> dict[str, list[Path]]:
+        """The recordings that each cell of `table` may mean; it may be a path on another computer.
+
+        In a table that has rows for the folder A, B/x.wav does not mean A/x.wav.
+        """
+        paths = {cell: Path(*PureWindowsPath(cell).parts) for cell in cells}
+        folders = {named.parent.name for named in paths.values()} - {""}
+        meant = {}
+        for cell, named in paths.items():
+            found = self._by_name[_folded(named.name)] or self._by_name[_folded(named.stem)]
+            others = folders - {named.parent.name} if named.parent.name else set()
+            found = [path for path in found if path.parent.name not in others]
+            relative = [path for path in found if path.parent == (table.parent / named).parent]
+            meant[cell] = relative or _nearest(found, named)
+        return meant
 
 
 def _folded(name: str) -> str:
@@ -67,15 +76,15 @@ def _folded(name: str) -> str:
 def _nearest(recordings: list[Path], file: Path) -> list[Path]:
     """Those that share most folder names with `file`: labels/A/x.txt goes with audio/A/x.wav."""
     shared = {path: len(set(path.parent.parts) & set(file.parent.parts)) for path in recordings}
-    most = max(shared.values())
+    most = max(shared.values(), default=0)
     return [path for path in recordings if shared[path] == most]
 
 
 def paired_files(recordings: Sequence[Path], files: Iterable[Path]) -> dict[Path, list[Path]]:
     """For each recording, the likeliest of `files` that are named after it.
 
-    A person's file goes before nnlite's own output, one beside the recording before one in another
-    folder, and its bare name before one with an addition.
+    A person's file goes before nnlite's own output, and one beside the recording before one in
+    another folder.
     """
 
     @cache
@@ -85,11 +94,11 @@ def paired_files(recordings: Sequence[Path], files: Iterable[Path]) -> dict[Path
     names = Names(recordings)
     ranks: dict[Path, dict[Path, tuple[bool, ...]]] = {path: {} for path in recordings}
     for file in files:
-        found, bare = names.in_file_name(file)
+        found = names.in_file_name(file)
         for path in found:
             beside = path.parent == file.parent
             if beside or (len(found) == 1 and path.stem not in recordings_in(file.parent)):
-                ranks[path][file] = (not is_own_records(file), beside, bare)
+                ranks[path][file] = (not is_own_records(file), beside)
     return {
         path: [file for file in rank if rank[file] == max(rank.values())]
         for path, rank in ranks.items()
@@ -103,9 +112,14 @@ def unpaired_files(recordings: Sequence[Path], files: Sequence[Path]) -> list[Pa
     return [
         file
         for file in files
-        if len(names.in_file_name(file)[0]) != 1
-        and not neighbours(file.parent).in_file_name(file)[0]
+        if len(names.in_file_name(file)) != 1 and not neighbours(file.parent).in_file_name(file)
     ]
+
+
+def unreadable_labels(recording: Path) -> list[Path]:
+    """The files beside a recording that are named after it, and are of the OTHER_LABELS."""
+    files = [file for file in _other_files(recording.parent) if file.suffix.lower() in OTHER_LABELS]
+    return [file for file in sorted(files) if Names([recording]).in_file_name(file)]
 
 
 def _other_files(folder: Path) -> list[Path]:

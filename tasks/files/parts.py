@@ -21,6 +21,7 @@ class Part(NamedTuple):
 
 
 CUT_SHORT = "it is shorter than its header says"
+MISCOUNTED = "its header miscounts its samples"
 
 
 class PartFile(io.RawIOBase):

@@ -10,7 +10,7 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 
 from .. import progress
-from .audio import NEED_CONVERTING, SUFFIXES, Recording
+from .audio import NEED_CONVERTING, SUFFIXES, Recording, fingerprint
 from .clips import origin_of
 from .finding import Inputs, as_paths, find_files
 from .pairing import label_files, paired_files
@@ -24,34 +24,36 @@ PADDING = 0.3  # seconds by which an encoder may lengthen one
 def find_audio(inputs: Inputs, *, labelled: bool = False) -> list[Path]:
     """The recordings that are named, or that lie at any depth in named folders.
 
-    A copy in another format counts once. A clip that nnlite cut is passed over in a folder that
-    also holds whole recordings. In `labelled` data, which is to train or score on, a clip is passed
-    over only if it has no label file and its own recording is there.
+    A link to a recording, or its copy in another format, counts once. A clip that nnlite cut is
+    passed over if its own recording is there, or if its folder was searched for whole recordings.
+    In `labelled` data, which is to train or score on, only the first holds, and only for a clip
+    without a label file.
     """
-    found = []
-    for path in as_paths(inputs):
-        inside = find_files(path, SUFFIXES + NEED_CONVERTING, "audio")
-        found += _without_clips(path, inside, labelled)
-    return _without_copies(found)
+    named = as_paths(inputs)
+    found = find_files(named, SUFFIXES + NEED_CONVERTING, "audio")
+    return _without_copies(_without_clips(named, found, labelled))
 
 
-def _without_clips(folder: Path, paths: list[Path], labelled: bool) -> list[Path]:
+def _without_clips(named: list[Path], paths: list[Path], labelled: bool) -> list[Path]:
     origins = {path: origin_of(path) for path in paths}
     clips = {path: origin.recording for path, origin in origins.items() if origin}
-    if len(clips) in (0, len(paths)):
+    whole = [path for path in paths if path not in clips]
+    if not (clips and whole):
         return paths
+    present = set()
+    for path in whole:
+        with suppress(OSError):  # it is refused when it is read
+            present.add(fingerprint(path))
+    passed = {clip for clip, recording in clips.items() if recording in present}
     if labelled:
-        present = set()
-        for path in set(paths) - set(clips):
-            with suppress(NnliteError):  # it is refused when it is read
-                present.add(Recording(path).fingerprint)
-        paired = paired_files(paths, label_files(paths, [folder]))
-        clips = {path: of for path, of in clips.items() if of in present and not paired[path]}
-    if clips:
-        progress.say(
-            f"{folder}: passed over {progress.counted(len(clips), 'clip')} that nnlite cut"
-        )
-    return [path for path in paths if path not in clips]
+        paired = paired_files(paths, label_files(paths, named))
+        passed = {clip for clip in passed if not paired[clip]}
+    else:
+        searched = {folder for path in whole for folder in path.parents} & set(named)
+        passed |= {clip for clip in clips if searched & set(clip.parents)}
+    if passed:
+        progress.say(f"passed over {progress.counted(len(passed), 'clip')} that nnlite cut")
+    return [path for path in paths if path not in passed]
 
 
 def _without_copies(paths: list[Path]) -> list[Path]:
@@ -59,7 +61,7 @@ def _without_copies(paths: list[Path]) -> list[Path]:
     order = {suffix: i for i, suffix in enumerate(SUFFIXES)}
     by_name: defaultdict[str, list[Path]] = defaultdict(list)
     for path in sorted(paths, key=lambda path: order.get(path.suffix.lower(), len(order))):
-        by_name[path.stem].append(path)
+        by_name[path.stem.lower().removesuffix(".wav")].append(path)  # as in a.wav.flac
     copies = set()
     for namesakes in by_name.values():
         best = [path for path in namesakes if path.suffix.lower() == namesakes[0].suffix.lower()]

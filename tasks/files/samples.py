@@ -79,11 +79,12 @@ class Mixer:
         if len(array):
             some = np.array(array[::STRIDE].T, np.float64, order="C")  # (channels, samples)
             some -= some.mean(axis=1, keepdims=True)
-            self._covariance += np.einsum("in,jn->ij", some, some)
-        power = self._covariance.diagonal()
-        strongest = power.argmax()
+            own = np.einsum("in,jn->ij", some, some)
+            if len(array) >= ENOUGH and (abs(_correlations(own)) > -MIRRORED).all():
+                self._covariance[:] = 0  # no doubt is left, even if the wiring has just changed
+            self._covariance += own
         limit = OPPOSED if self.seen + len(array) >= ENOUGH else MIRRORED
-        opposed = self._covariance[strongest] < limit * np.sqrt(power * power[strongest])
+        opposed = _correlations(self._covariance) < limit
         return opposed != opposed[0]
 
     def _check_scale(self, samples: Array) -> None:
@@ -93,6 +94,12 @@ class Mixer:
                 f"{self.owner}: its samples reach {peak:g}, far beyond full scale, which is 1 for "
                 "floats; if they are 16-bit values, divide them by 32768"
             )
+
+
+def _correlations(covariance: Array) -> Array:
+    """Each channel's correlation with the strongest, (channels,); NaN for a silent one."""
+    power = covariance.diagonal()
+    return covariance[power.argmax()] / np.sqrt(power * power.max())
 
 
 class Resampler:

@@ -27,13 +27,12 @@ from .logs import find_columns, read_rows
 from .outputs import is_own_records
 from .regrid import BLOCK_ROWS, Regridder, is_incomplete, longest_step
 from .table_stream import TableStream
-from .tables import SHEETS
+from .tables import TABLES
 from .text import key
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-TABLES = (".csv", ".tsv", *SHEETS)
 RATES = (0.001, 100_000)  # Hz
 #: A log may be this much slower than the rate that is wanted of it.
 SLOWEST = 0.8

@@ -9,6 +9,7 @@ from typing import Any
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
+from .numerals import Stored
 from .outputs import csv_line, open_output
 from .tables import Table
 
@@ -43,7 +44,7 @@ def _write_sheet(path: PathLike, table: Table) -> None:
     def typed(text: str) -> Any:
         if not text:
             return None
-        if number.fullmatch(text):
+        if isinstance(text, Stored) or number.fullmatch(text):
             return float(text.replace(mark, "."))
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
         cell.data_type = "s"  # never a formula

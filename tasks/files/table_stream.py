@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +12,12 @@ from nnlite import NnliteError
 from nnlite.arrays import Array
 from nnlite.kernels import _rows
 
-from .cells import Line, delimited_lines
+from .cells import SAMPLE_LINES, delimiter_of, split_lines
 from .layout import HEAD_ROWS, SUMMARY
-from .tables import NOT_AVAILABLE, SHEETS, Table, read_table, table_of, with_rows
+from .tables import NOT_AVAILABLE, SHEETS, Table, read_table, with_header, with_rows
 from .text import text_lines
 
-HEAD_LINES, BLOCK_LINES = 200, 10_000
+BLOCK_LINES = 10_000
 LARGEST = 1e30  # a value that still fits a 32-bit float
 LONGEST_TEXT, ASCII = 40, 128  # the quick way takes texts of so many letters, with lower codes
 #: Some rows: each column by its name, and the rows' line numbers.
@@ -32,9 +32,10 @@ class TableStream:
         if path.suffix.lower() in SHEETS:
             self.head = read_table(path)
             return
-        self._top = list(islice(text_lines(path, encoding), HEAD_LINES))
-        delimiter, split = delimited_lines(path, iter(self._top))
-        self.head = table_of(path, delimiter, list(islice(split, HEAD_ROWS)))
+        top = list(islice(text_lines(path, encoding), SAMPLE_LINES))
+        delimiter = delimiter_of(top)
+        rows = islice(split_lines(path, top, delimiter), HEAD_ROWS)
+        self.head = with_header(path, delimiter, list(rows))
 
     def blocks(self, numeric: Sequence[str], texts: Sequence[str] = ()) -> Iterator[Block]:
         """The `numeric` columns, with NaN in an empty cell, and the columns of `texts`."""
@@ -48,7 +49,8 @@ class TableStream:
             if columns:
                 yield columns, range(first, first + len(lines))
             else:
-                yield self._spelt(with_rows(self.head, self._split(lines, first)), numeric, texts)
+                rows = list(split_lines(self.path, lines, self.head.delimiter, first))
+                yield self._spelt(with_rows(self.head, rows), numeric, texts)
             first += len(lines)
 
     def _plain(
@@ -72,12 +74,6 @@ class TableStream:
             return None
         cells = letters.astype(np.uint32).view(f"U{LONGEST_TEXT}")[..., 0]
         return dict(zip([*numeric, *texts], [*values, *cells], strict=True))
-
-    def _split(self, lines: list[str], first: int) -> list[Line]:
-        """Lines as rows of cells. The top of the file goes before them, to show the delimiter."""
-        top = [line.rstrip("\n") + "\n" for line in self._top]
-        _, split = delimited_lines(self.path, chain(top, lines))
-        return [(first + n - len(top) - 1, cells) for n, cells in split if n > len(top)]
 
     def _spelt(self, table: Table, numeric: Sequence[str], texts: Sequence[str]) -> Block:
         """The columns, however their numbers are spelt."""

@@ -6,7 +6,6 @@ import io
 import math
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,14 +18,24 @@ from nnlite import NnliteError
 from nnlite.files import PathLike
 
 from .. import progress
-from .cells import NOT_CALCULATED, Line, check_size, delimited_lines, sheet_lines
+from .cells import (
+    NOT_CALCULATED,
+    SAMPLE_LINES,
+    Line,
+    cell_texts,
+    check_size,
+    delimiter_of,
+    sheet_lines,
+    split_lines,
+)
 from .finding import Inputs, find_files
 from .layout import HEAD_ROWS, find_header, summary_rows
-from .numerals import decimal_mark, mark_by_size, readings, split_unit
+from .numerals import decimal_mark, is_doubtful, mark_by_size, readings, split_unit
 from .text import key, read_text
 from .units import UNITS, split_header
 
 SHEETS = (".xlsx", ".xlsm")
+TABLES = (".csv", ".tsv", *SHEETS)
 NOT_AVAILABLE = re.compile(r"#?n[./]?a\.?|nan|null", re.IGNORECASE)
 PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
 
@@ -59,14 +68,11 @@ class Table:
         """The index of the column of that name, which must be there."""
         index = self.find(name)
         if index is None:
-            from difflib import SequenceMatcher
+            from difflib import get_close_matches
 
             names = self.columns
-            if len(names) > 30:  # the likeliest first
-                names = sorted(
-                    names, key=lambda n: -SequenceMatcher(None, key(n), key(name)).ratio()
-                )
-                names = [*names[:10], "..."]
+            if len(names) > 30:
+                names = [*get_close_matches(name, names, n=10, cutoff=0), "..."]
             raise NnliteError(
                 f"{self.path}: there is no column {name!r}; it has {', '.join(names)}"
             )
@@ -88,8 +94,12 @@ class Table:
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark that the first rows show, or None if they show both or neither."""
-        cells = {cell for row in self.rows[:200] for cell in row}
-        return decimal_mark([readings(cell) for cell in cells if not cell.isdecimal()])
+        return decimal_mark(cell for row in self.rows[:SAMPLE_LINES] for cell in row)
+
+    @property
+    def is_comma_separated(self) -> bool:
+        """Whether commas part its cells, which they do only where the decimal mark is a point."""
+        return self.delimiter == "," and self.path.suffix.lower() not in SHEETS
 
     def numbers(self, name: str, decimal: str | None = None) -> list[float]:
         """A column as numbers in their written `units`, with NaN for a cell that spells none.
@@ -104,11 +114,15 @@ class Table:
                 if math.isfinite(sum(plain)):
                     return plain
         read = {cell: readings(cell) for cell in dict.fromkeys(cells)}
-        doubtful = [cell for cell, values in read.items() if len(set(values.values())) == 2]
+        doubtful = [cell for cell, values in read.items() if is_doubtful(values)]
         mark = decimal
         if doubtful and not mark:
-            mark = decimal_mark(read.values()) or mark_by_size(read.values()) or self.decimal
-        if doubtful and not mark and (self.delimiter != "," or "," in doubtful[0]):
+            mark = decimal_mark(read) or mark_by_size(read) or self.decimal
+        if doubtful and not mark and self.is_comma_separated and "." in doubtful[0]:
+            mark = "."
+        if doubtful and not mark:
+            mark = mark_by_size(*zip(*self.rows[:SAMPLE_LINES], strict=True))
+        if doubtful and not mark:
             small, large = sorted(read[doubtful[0]].values(), key=abs)
             raise NnliteError(
                 f"{self.path}, line {self.lines[cells.index(doubtful[0])]}: {doubtful[0]!r} under "
@@ -158,7 +172,7 @@ def class_name(text: str) -> str:
 
 def find_tables(inputs: Inputs) -> list[Path]:
     """Files as they are named, and the tables in folders, without Excel's lock files."""
-    found = find_files(inputs, (".csv", ".tsv", *SHEETS), "table")
+    found = find_files(inputs, TABLES, "table")
     return [path for path in found if not path.name.startswith("~$")] or found
 
 
@@ -179,20 +193,13 @@ def as_table(data: Any, encoding: str | None = None) -> Table:
     return Table(Path("data"), list(map(str, data)), rows, list(range(1, len(rows) + 1)), ",")
 
 
-def cell_texts(values: Iterable[Any]) -> list[str]:
-    """Python values as cells. What data frames hold for an empty cell becomes empty."""
-    texts = ((value, str(value).strip()) for value in values)
-    empty = ("None", "nan", "<NA>")
-    return ["" if text in empty and not isinstance(value, str) else text for value, text in texts]
-
-
 def read_table(path: PathLike, encoding: str | None = None) -> Table:
     """Read a table with a header. Titles above it, empty rows and a row of units are no data."""
     path = Path(path)
     if path.is_dir():
         raise NnliteError(f"{path}: this is a folder; name one table in it")
     if path.suffix.lower() in SHEETS:
-        return _with_header(path, ",", sheet_lines(path))
+        return table_of(path, ",", sheet_lines(path))
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise NnliteError(
             f"{path}: this kind of spreadsheet cannot be read; save it as .xlsx or CSV"
@@ -202,14 +209,14 @@ def read_table(path: PathLike, encoding: str | None = None) -> Table:
 
 def parse_table(path: Path, text: str) -> Table:
     """The table that `text`, read from `path`, holds."""
-    delimiter, lines = delimited_lines(path, io.StringIO(text))
+    delimiter = delimiter_of(io.StringIO(text))
     check_size(path, text.count(delimiter) + text.count("\n"))
-    return _with_header(path, delimiter, list(lines))
+    return table_of(path, delimiter, list(split_lines(path, io.StringIO(text), delimiter)))
 
 
-def _with_header(path: Path, delimiter: str, lines: list[Line]) -> Table:
+def table_of(path: Path, delimiter: str, lines: list[Line]) -> Table:
     """The rows below the header, without the columns that have neither a name nor a value."""
-    table = table_of(path, delimiter, lines)
+    table = with_header(path, delimiter, lines)
     names, rows = table.columns, table.rows
     used = [i for i, name in enumerate(names) if name or any(row[i] for row in rows)]
     if len(used) == len(names):
@@ -218,12 +225,12 @@ def _with_header(path: Path, delimiter: str, lines: list[Line]) -> Table:
     return replace(table, columns=[names[i] for i in used], rows=rows)
 
 
-def table_of(path: Path, delimiter: str, lines: list[Line]) -> Table:
+def with_header(path: Path, delimiter: str, lines: list[Line]) -> Table:
     """The table that a file's first lines hold, with every column."""
     if not lines:
         raise NnliteError(f"{path}: the table is empty; it needs a header and rows")
     header = find_header([cells for _, cells in lines[:HEAD_ROWS]])
-    empty = Table(path, header.names, [], [], delimiter, header.units)
+    empty = Table(path, list(map(str, header.names)), [], [], delimiter, header.units)
     return with_rows(empty, lines[header.end :])
 
 

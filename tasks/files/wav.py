@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from .parts import CUT_SHORT, Part
+from .parts import CUT_SHORT, MISCOUNTED, Part
 
 MAGIC = (b"RIFF", b"RIFX", b"RF64")
 WRAP = 1 << 32  # a size has 32 bits, so a recorder that goes on past 4 GiB counts from 0 again
@@ -35,10 +35,9 @@ def data_extent(path: Path) -> tuple[int, int] | None:
     return (wave.start, wave.size) if wave else None
 
 
-def wav_parts(file: BinaryIO, length: int) -> list[Part]:
-    """The parts of a WAV file of `length` bytes, which may be several joined end to end."""
+def wav_parts(file: BinaryIO, position: int, length: int) -> list[Part]:
+    """The parts from `position` on in a file of `length` bytes: it may be several WAVs joined."""
     parts: list[Part] = []
-    position = 0
     while position < length:
         wave = _wave_at(file, position, length)
         if wave is None:
@@ -115,7 +114,7 @@ def _with_true_headers(wave: Wave) -> list[Part]:
     def chunk(name: bytes, size: int) -> bytes:
         return name + size.to_bytes(4, wave.order)
 
-    fault = "its header miscounts its samples"
+    fault = MISCOUNTED
     if wave.size < wave.declared and wave.declared not in UNKNOWN_SIZES:
         fault = CUT_SHORT
     frame_bytes = int.from_bytes(wave.format_chunk[12:14], wave.order) or 1

@@ -71,7 +71,7 @@ def test_resampling_filters_and_keeps_the_clock(wav):
     assert np.argmax(x[1000:] > 0.25) + 1000 == pytest.approx(144_000, abs=1)
 
 
-@pytest.mark.parametrize("kind", ["WAV", "RF64", "FLAC", "MP3", "OGG", "AIFF", "AU"])
+@pytest.mark.parametrize("kind", ["WAV", "RF64", "FLAC", "MP3", "OGG", "AIFF", "AU", "W64"])
 def test_a_truncated_file_gives_what_it_has_and_a_warning(tmp_path, capfd, kind):
     content = encoded(noise(8), kind)
     whole = read(tmp_path / "a", content)
@@ -140,12 +140,33 @@ def test_a_variable_bit_rate_loses_no_samples(tmp_path, capfd, rate, channels):
     assert not capfd.readouterr().err
 
 
-def test_flac_from_a_pipe_or_with_a_tag(tmp_path):
+def test_flac_with_a_tag_or_a_wrong_count(tmp_path):
     content = bytearray(encoded(noise(2), "FLAC"))
     expected = read(tmp_path / "a.flac", content + b"TAG".ljust(128))
-    content[22:26] = bytes(4)  # the number of samples
-    assert_allclose(read(tmp_path / "a.flac", content), expected)
-    assert Recording(tmp_path / "a.flac").seconds == 2
+    for counted in (0, 5000, 31_999):
+        content[22:26] = counted.to_bytes(4)  # the number of samples
+        assert_allclose(read(tmp_path / "a.flac", content), expected)
+        assert Recording(tmp_path / "a.flac").seconds == 2
+
+
+ID3 = b"ID3\3\0\0\0\0\0\4\0\0\0\0"
+
+
+@pytest.mark.parametrize(
+    ("kind", "before"), [("WAV", ID3), ("FLAC", ID3), ("MP3", bytes(300)), ("MP3", b"\xffcut")]
+)
+def test_what_stands_before_the_header_hides_nothing(tmp_path, capfd, kind, before):
+    for count in (1, 2):
+        content = before + encoded(noise(2), kind) * count
+        assert len(read(tmp_path / f"a.{kind}", content)) == count * 2 * RATE
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("signs", [(1, -1), (-1, 1)])
+def test_wiring_that_changes_in_a_recording(signs):
+    x, mixer = noise(2), Mixer("stream")
+    for sign in signs:
+        assert_allclose(mixer.push(np.c_[x, sign * x]), x, atol=1e-6)
 
 
 @pytest.mark.parametrize("gain", [-1, -0.5])
@@ -208,6 +229,7 @@ def test_own_clips_are_not_counted_beside_their_recordings(tmp_path):
     assert find_audio(tmp_path) == [whole]
     assert find_audio(tmp_path, labelled=True) == [whole, checked]
     assert find_audio(tmp_path / "clips") == [plain, checked]
+    assert find_audio([plain, whole, checked]) == [whole]  # as a shell gives them
     saved(whole, noise(4, seed=1))  # clips that were sorted into classes, beside other recordings
     assert find_audio(tmp_path, labelled=True) == [whole, plain, checked]
 
@@ -219,6 +241,14 @@ def test_a_copy_in_another_format_counts_once(tmp_path, capsys):
     assert find_audio(tmp_path) == [paths[0], paths[3], other]
     assert capsys.readouterr().err.count("is a copy of") == 2
     assert find_audio(paths[1::-1]) == paths[:1]
+
+
+def test_a_recording_that_is_reached_in_two_ways_counts_once(tmp_path):
+    path = saved(tmp_path / "site" / "b.wav", noise(1))
+    saved(tmp_path / "site" / "B.wav.flac", noise(1))
+    (tmp_path / "a.wav").symlink_to(path)
+    for inputs in (tmp_path, [tmp_path / "site", tmp_path], [tmp_path, path]):
+        assert find_audio(inputs) == [path]
 
 
 def test_another_codec_is_named(wav):

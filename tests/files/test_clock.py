@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlite import NnliteError
-from nnlite.tasks.files.finding import find_files
 from nnlite.tasks.files.clock import Clock, later, parse_time, stamp, time_in_name
+from nnlite.tasks.files.finding import find_files
 
 MOMENT = datetime(2024, 5, 17, 20, 30)
 
@@ -44,6 +44,7 @@ def test_times_in_names(name):
         "2024-05-17.wav",
         "05-06-2024_2030.wav",
         "240517_2030.wav",
+        "20230101_2024-05-17.wav",
         "20241317_203000.wav",
         "20230101_120000_20240517_203000.wav",
     ],
@@ -107,7 +108,17 @@ def test_overlapping_recordings_are_named(capsys):
 
 @pytest.mark.parametrize(
     ("text", "hours"),
-    [("Z", 0), (" UTC", 0), ("+0200", 2), ("+02", 2), ("+05:30", 5.5), ("-0400", -4), ("UTC+2", 2)],
+    [
+        ("Z", 0),
+        (" UTC", 0),
+        ("+0200", 2),
+        ("+02", 2),
+        ("+05:30", 5.5),
+        ("-0400", -4),
+        ("UTC+2", 2),
+        ("-05-00", -5),
+        ("_+0200", 2),
+    ],
 )
 def test_offsets_in_names_and_in_the_start(text, hours):
     for moment in (

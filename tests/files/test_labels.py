@@ -55,8 +55,8 @@ def test_empty_text_points_and_empty_files(tmp_path):
     [
         ("1\t2\ta\n\n3\tx\tb\n", "line 3: start and end must be seconds"),
         ("l.5\t2\ta\n3\t4\tb\n", "line 1: start and end"),
-        ("0,1.0,1.4\n0,3.0,3.4\n", "line 1: .*three numbers"),
-        ("1\t1.0\t1.4\tcall\n", "line 1: .*three numbers"),
+        ("0,1.0,1.4\n0,3.0,3.4\n", "line 1: .*third column"),
+        ("1\t1.0\t1.4\tcall\n", "line 1: .*third column"),
         ("1.0\t1.4x\n", "line 1: start and end"),
         ("The pigs were quiet today.\n", "line 1: start and end"),
         ("1\t2\ta\nnan\t4\n", "line 2"),
@@ -123,7 +123,7 @@ AUDACITY = rows("", "{a}\t{b}\tcall")
 TOOLS = {
     "DAS": (
         "a_annotations.csv",
-        "name,start_seconds,stop_seconds,channel\nhum,,,-1",
+        "name,start_seconds,stop_seconds,channel\npulse,,,-1\nhum,,0.0,-1",
         "call,{a},{b},-1",
         "call",
     ),
@@ -165,6 +165,17 @@ TOOLS = {
         VIEW + "{a}\t{b}\tcall\tc1\t0.9\tC:\\birds\\a.wav\t{a}",
         "call",
     ),
+    "BirdNET, Audacity": ("a.BirdNET.results.txt", "", "{a}\t{b}\tVox vox, call\t0.812{i}", "call"),
+    "Raven, other times": (
+        "a.Table.1.selections.txt",
+        SELECTIONS + "Begin Hour\tBegin Clock Time\tBegin Sample (samples)\tSpecies (common)",
+        VIEW + "{a}\t{b}\t8\t08:00:0{a}\t{ams}\tcall",
+        "call",
+    ),
+    "thousands of milliseconds": ("a.csv", "start_ms;end_ms;label", "{a:.3f};{b:.3f};call", "call"),
+    "a number for the class": ("a.csv", "start,end,class_id", "{a},{b},7", "7"),
+    "any name for the recording": ("all.csv", "Aufnahme,start,end", "a.wav,{a},{b}", ""),
+    "an ending that Windows hid": ("a.txt.txt", "", "{a}\t{b}\tcall", "call"),
     "BirdNET, CSV": (
         "a.BirdNET.results.csv",
         "Start (s),End (s),Scientific name,Common name,Confidence,File",
@@ -287,6 +298,48 @@ def test_two_label_files_must_agree(tmp_path):
     assert found(tmp_path, {}, labels=tmp_path / "a.txt") == [calls()]
 
 
+@pytest.mark.parametrize("name", ["a_annotations.csv", "all.csv"])
+def test_an_empty_file_hides_no_labels(tmp_path, name):
+    files = {"a.txt": "", name: rows("file,start,end,label", "a.wav,{a},{b},call")}
+    with pytest.raises(NnliteError, match="different labels") as error:
+        found(tmp_path, files)
+    advised = str(error.value).split("labels='")[1].removesuffix("'`")
+    assert found(tmp_path, files, labels=advised) == [calls()]
+
+
+def test_what_is_passed_over_or_guessed_is_named(tmp_path, capsys):
+    files = {
+        "a.csv": rows("start,end,what", "{a},{b},call"),
+        "a.json": '{"gain": 3}',
+        "all.csv": "file,start,end\na.wav,6,7\n",
+    }
+    assert found(tmp_path, files) == [calls()]
+    said = capsys.readouterr().err
+    for remark in ("a.json: not read", "all.csv: its rows are not used", "'what' is taken"):
+        assert remark in said
+
+
+@pytest.mark.parametrize(
+    "listing", ["a.wav\nb.wav\n", "filename\tduration\na.wav\t8.0\nb.wav\t8.0\n", "b.wav\tstreet\n"]
+)
+def test_a_list_of_recordings_does_not_call_them_quiet(tmp_path, listing):
+    files = {"list.txt": listing, "meta.txt": rows("", "a.wav\t{a}\t{b}\tcall") + "c.wav\tpark\n"}
+    assert found(tmp_path, files, ["a.wav", "b.wav", "c.wav"]) == [calls(), None, []]
+    with pytest.raises(NnliteError):
+        found(tmp_path, files, ["a.wav", "b.wav"], labels=tmp_path / "list.txt")
+
+
+def test_rows_for_another_folder_stay_there(tmp_path):
+    table = rows("file,start,end,label", "A/a.wav,{a},{b},call") + "B/a.wav,6,7,hum\n"
+    assert found(tmp_path, {"all.csv": table}, ["A/a.wav"]) == [calls()]
+
+
+def test_a_total_is_no_label(tmp_path):
+    table = "label,start,end\ncall,1,1.5\ncall,2,3\n"
+    assert len(found(tmp_path, {"a.csv": table + "Total,3,4.5\n"})[0]) == 2
+    assert len(found(tmp_path, {"a.csv": table + "average,4,4.5\n"})[0]) == 3
+
+
 def test_what_a_model_found_is_not_taken_for_labels(tmp_path):
     write_lines(tmp_path / "found.csv", ["file,start,end", "a.wav,1,2", "b.wav,1,2"])
     write_lines(tmp_path / "a.csv", ["file,start,end", "a.wav,1,2"])
@@ -296,8 +349,9 @@ def test_what_a_model_found_is_not_taken_for_labels(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"jane.txt": AUDACITY}, r"the labels in .*jane\.txt name no recording"),
+        ({"jane.txt": AUDACITY}, r"The labels in .*jane\.txt name no recording"),
         ({"all.csv": "clip,t0,t1\na.wav,1,2\n"}, r"If .*all\.csv holds the labels"),
+        ({"a.eaf": "<xml/>"}, r"If .*a\.eaf holds the labels, export them"),
         ({"b.wav": "", "b.txt": AUDACITY}, r"Add a\.txt, or skip it"),
     ],
 )

@@ -28,6 +28,7 @@ def parse(text):
         "Survey, spring 2024\n\nid, bust, waist\n1, 85.5, 60\n2, 90, 61.5\n",
         "Survey\t\t\nDate:\t2024-05-01\nid\tbust\twaist\n1\t85,5\t60\n2\t90\t61,5\n",
         'id,bust,waist\n,(cm),cm\n1,"85,5",60\n2,90 cm,"61,5"\nMean,87,60\nMax,90,61\n',
+        "id,bust,waist\n-,-,-\n1,85.5,60\n2,90,61.5\n",
         "id,bust,waist\n1,８５．５,6e1\nid,bust,waist\n2,90,61.5\n",
     ],
 )
@@ -69,6 +70,7 @@ def test_data_are_not_taken_for_a_header_units_or_totals(text, first_cells):
         ("a;b\n1,650;1,5\n1,702;2", [1.65, 1.702]),
         ("a,b\n1.650,1\n1.702,2", [1.65, 1.702]),
         ("a;b\n1 650,5;1\n1'702;2", [1650.5, 1702]),
+        ("a;b\n1.650;985\n1.702;1.012", [1650, 1702]),
         ("a;b\n85.5;1\n−86,5;2", [85.5, -86.5]),
     ],
 )
@@ -200,6 +202,16 @@ def test_merged_header_cells(tmp_path, head, merged):
     table = workbook(tmp_path, [*head, ["a", 85, 95, 30], ["b", 86, 96, 31]], merged)
     assert (table.column("id"), table.numbers("age")) == (["a", "b"], [30, 31])
     assert (table.numbers("bust"), table.units("bust")) == ([85, 86], ["cm", "cm"])
+
+
+def test_a_stored_number_is_sure_and_a_typed_one_needs_its_neighbours(tmp_path):
+    rows = [["mixed", "typed", "stored"], ["1.574", "1.650", 1.574], [1602.5, "1.702", 985]]
+    table = workbook(tmp_path, rows)
+    assert table.numbers("mixed") == [1574, 1602.5]
+    assert table.numbers("typed") == [1650, 1702]
+    assert table.numbers("stored") == table.numbers("stored", ",") == [1.574, 985]
+    with pytest.raises(NnliteError, match=r"may be 1\.65 or 1650"):
+        workbook(tmp_path, [row[1:] for row in rows]).numbers("typed")
 
 
 def test_groups_tell_equal_names_apart_and_merged_data_fill_their_rows(tmp_path):
