@@ -116,7 +116,8 @@ def reproduce(
         f"Energy detection on 256 samples against its closed form:\n\n{table(closed)}",
         f"## Figure 7: Pd by modulation\n\n{_table(seven)}",
         f"## Figure 8: energy detection at the network's own Pf\n\n{_table(eight)}",
-        "A network's decision takes at least 358,400 samples, and the energy detector's 256.",
+        "A network's decision takes at least 358,400 samples, and the energy detector's 256. Where "
+        "the network raised no false alarm, the energy detector is allowed half of one.",
         f"## The same {SAMPLES:,} samples of QPSK for every method, at Pf {PF}",
     ]
     for title, lines in equal.items():
@@ -184,7 +185,7 @@ def _paper_curves(effort: Effort, seed: int, executor: Executor | None) -> Curve
     for i, network in enumerate(curves[SNEG], 1000 * seed):
         points = partial(classical_points, trials=trials, seed=i)
         snr, true = network["snr"], true_snr(network["snr"], "printed")
-        # No false alarm among the test sequences counts as half of one.
+        # Half of the trials are noise, so 1 / trials is half a false alarm.
         own_pf = min(max(network["pf"], 1 / trials), 0.999)
         both = points(true, PF)
         curves[ENERGY].append({"snr": snr} | both["energy"])
@@ -204,14 +205,15 @@ def _table(curves: Curves) -> str:
 
 def _plot(panels: dict[str, Curves], axis: str) -> Figure:
     """Panels of curves by SNR. A point has snr, pd and its 95% interval, pd_interval."""
-    fig, axes = plots.figure(1, len(panels), size=(1.5 + 4.8 * len(panels), 4.5), sharey=True)
+    fig, axes = plots.figure(1, len(panels), size=(1.5 + 4.8 * len(panels), 4.5))
     for ax, (title, lines) in zip(axes, panels.items(), strict=True):
         for (name, points), marker in zip(lines.items(), "osv^DPX<>", strict=False):
             snr = [point["snr"] for point in points]
             (line,) = ax.plot(snr, [p["pd"] for p in points], marker=marker, ms=4, label=name)
             low, high = zip(*(point["pd_interval"] for point in points), strict=True)
             ax.fill_between(snr, low, high, color=line.get_color(), alpha=0.2, lw=0)
-        ax.set(title=title, xlabel=axis, ylim=(-0.02, 1.02))
+        ax.set(title=title, xlabel=axis)  # each on its own scale, as some curves stay near 1
+        ax.locator_params("x", integer=True)
         ax.grid(alpha=0.3)
         ax.legend(fontsize=8)
     axes[0].set_ylabel("probability, with its 95% interval")
