@@ -91,7 +91,7 @@ recorder.push = record_row
 
 
 def addresses():
-    """Where each kind of part is, by its expression in C. `&nnl_recorder` keeps the rows it gets."""
+    """Where each kind of part is, by its expression in C. `&nnl_recorder` keeps its rows."""
     found = {"&nnl_recorder": <uintptr_t>&recorder}
     cdef size_t i = 0
     while nnl_all_parts[i].name:

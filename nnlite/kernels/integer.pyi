@@ -19,8 +19,8 @@ class Runner:
 class Integer(Protocol):
     BLOCK_ROWS: int
     TOGETHER: int
-    Network: type[Network]
-    Runner: type[Runner]
     def push_together(
         self, runners: list[Runner], xs: list[Array], ys: list[Array]
     ) -> list[int]: ...
+    Network: type[Network]
+    Runner: type[Runner]

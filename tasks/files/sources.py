@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeGuard
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from .samples import BLOCK, Mixer, check_rate, resampled
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from typing_extensions import TypeIs
 
 PCM_FORMATS = {"s16": "<i2", "s32": "<i4", "u8": "u1", "f32": "<f4"}
 STDIN = "standard input"
@@ -46,7 +47,7 @@ class Source(Timed, Protocol):
         """Float32 blocks at `rate` Hz: (samples,) of audio, or (samples, channels) of sensors."""
 
 
-def is_source(inputs: object) -> TypeGuard[Source]:
+def is_source(inputs: object) -> TypeIs[Source]:
     """Whether a caller gave an open source, such as a `Signal`, in place of paths."""
     return hasattr(inputs, "blocks")
 
