@@ -21,16 +21,16 @@ SUFFIXES += [".caf", ".w64", ".rf64", ".wave"]
 NEED_CONVERTING = [".m4a", ".aac", ".mp4", ".3gp", ".amr", ".wma", ".webm", ".mov"]
 
 
-class Recording:
-    """An audio file: its channels' mean, or only `channel`, counted from 1.
+class AudioFile:
+    """The samples that a file really holds, whatever its headers count.
 
     It has a `rate` in Hz, a number of `channels`, and libsndfile's `subtype`, such as "PCM_16".
     """
 
-    def __init__(self, path: PathLike, channel: int | None = None) -> None:
+    def __init__(self, path: PathLike) -> None:
         from . import decoding  # it needs soundfile, which a model that scores arrays does not
 
-        self.path, self.channel = Path(path), channel
+        self.path = Path(path)
         self._parts = decoding.parts_of(self.path)
         self._faults = {part.fault for part in self._parts}
         formats, lengths = set(), []
@@ -49,9 +49,6 @@ class Recording:
         self.channels: int
         self.rate, self.channels = formats.pop()
         self._frames = None if decoding.UNKNOWN_LENGTH in lengths else sum(lengths)
-        check_rate(str(path), self.rate)
-        if channel is not None:
-            check_int(str(path), "`channel=`", channel, 1, self.channels)
 
     @property
     def seconds(self) -> float:
@@ -60,19 +57,13 @@ class Recording:
             self._frames = sum(map(len, self.raw_blocks()))
         return self._frames / self.rate
 
-    def blocks(self, rate: float) -> Iterator[Array]:
-        """One float32 channel at `rate` Hz, in blocks; memory does not grow with length."""
-        mixer = Mixer(str(self.path), self.channel)
-        return resampled(map(mixer.push, self.raw_blocks()), self.rate, rate)
-
-    def read(self, rate: float) -> Array:
-        """The whole of `blocks`, (samples,)."""
-        return np.concatenate(list(self.blocks(rate)))
-
     def raw_blocks(self) -> Iterator[Array]:
         """The samples as they are stored, in blocks (frames, channels) of int16 or float32."""
         from .decoding import decode
 
+        # The C library keeps only as much freed memory as twice the largest array so far. Without
+        # this one, it asks the system for new pages in every block, which takes a third longer.
+        np.empty(16 * BLOCK, np.float32)
         seen = 0
         for part in self._parts:
             for block in decode(self.path, part, BLOCK):
@@ -87,6 +78,26 @@ class Recording:
         for fault in sorted(self._faults - {""}):
             progress.warn(f"{self.path}: {fault}; the {self.seconds:.2f} s that it holds were read")
         self._faults.clear()
+
+
+class Recording(AudioFile):
+    """An audio file as sound: its channels' mean, or only `channel`, counted from 1."""
+
+    def __init__(self, path: PathLike, channel: int | None = None) -> None:
+        super().__init__(path)
+        check_rate(str(path), self.rate)
+        if channel is not None:
+            check_int(str(path), "`channel=`", channel, 1, self.channels)
+        self.channel = channel
+
+    def blocks(self, rate: float) -> Iterator[Array]:
+        """One float32 channel at `rate` Hz, in blocks; memory does not grow with length."""
+        mixer = Mixer(str(self.path), self.channel)
+        return resampled(map(mixer.push, self.raw_blocks()), self.rate, rate)
+
+    def read(self, rate: float) -> Array:
+        """The whole of `blocks`, (samples,)."""
+        return np.concatenate(list(self.blocks(rate)))
 
 
 def fingerprint(path: Path) -> str:

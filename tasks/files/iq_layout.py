@@ -133,13 +133,13 @@ def wav_layout(path: Path) -> Layout:
             about = soundfile.info(file)
     except soundfile.SoundFileError:
         raise NnliteError(f"{path}: cannot read it as a WAV file; save it again") from None
+    if about.endian == "BIG":
+        raise NnliteError(f"{path}: it is a big-endian WAV file; save it as an ordinary one")
     extent = data_extent(path)
     if about.channels != 2 or about.subtype not in WAV_TYPES or not extent:
         raise NnliteError(
             f"{path}: it holds {about.channels}-channel {about.subtype} sound; record the "
             "baseband, as a WAV file with I and Q in two uncompressed channels"
         )
-    if about.endian == "BIG":
-        raise NnliteError(f"{path}: it is a big-endian WAV file; save it as an ordinary one")
     dtype = np.dtype(WAV_TYPES[about.subtype])
     return Layout(path, dtype, [extent], float(about.samplerate), named_tuning(path)[1])

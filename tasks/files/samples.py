@@ -62,14 +62,15 @@ class Mixer:
         return mixed
 
     def _mean(self, array: Array) -> Array:
-        total = np.zeros(len(array), array.dtype)
+        total = array[:, 0].copy()
         with np.errstate(all="ignore"):  # a sample that is not finite is named afterwards
-            for channel, inverted in zip(array.T, self._inverted(array), strict=True):
+            for channel, inverted in zip(array.T[1:], self._inverted(array)[1:], strict=True):
                 if inverted:
                     total -= channel
                 else:
                     total += channel
-        return total / array.shape[1]
+            total /= array.shape[1]
+        return total
 
     def _inverted(self, array: Array) -> Array:
         """Whether to invert each channel, (channels,). The first never is."""

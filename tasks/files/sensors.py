@@ -20,7 +20,7 @@ from nnlite.files import PathLike
 
 from .. import progress
 from ..parallel import stop_if_abandoned
-from .audio import SUFFIXES
+from .audio import SUFFIXES, AudioFile
 from .finding import Inputs, as_paths, find_files, walk
 from .label_formats import is_label_file
 from .logs import find_columns, read_rows
@@ -182,18 +182,12 @@ class SensorWave(SensorSource):
     """A WAV file or the like, whose channels are sensors. Its values are in full scales."""
 
     def __init__(self, path: PathLike) -> None:
-        from .decoding import opened, parts_of
-
-        self._parts = parts_of(Path(path))
-        with opened(Path(path), self._parts[0]) as sound:
-            super().__init__(path, sound.samplerate, sound.channels)
+        self._file = AudioFile(path)
+        super().__init__(path, self._file.rate, self._file.channels)
 
     def _rows(self, chosen: list[int]) -> Iterator[Rows]:
-        from .decoding import decode
-
-        for part in self._parts:
-            for block in decode(self.path, part, BLOCK_ROWS * len(self.channels)):
-                yield None, sensor_rows(str(self.path), full_scale("", block))[:, chosen]
+        for block in self._file.raw_blocks():
+            yield None, sensor_rows(str(self.path), full_scale("", block))[:, chosen]
 
 
 class SensorSignal(SensorSource):

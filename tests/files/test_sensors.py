@@ -113,6 +113,13 @@ def test_a_spreadsheet_and_a_slow_wav_are_logs(tmp_path):
     np.testing.assert_allclose(read(tmp_path / "a.wav") * 16, motion(TIMES), atol=1e-6)
 
 
+def test_a_wav_log_that_is_cut_short_is_named(tmp_path, capsys):
+    write_wav(path := tmp_path / "a.wav", motion(TIMES) / 16, RATE)
+    path.write_bytes(path.read_bytes()[: 44 + 4 * 100])
+    assert len(read(path)) == 100
+    assert "shorter than its header says" in capsys.readouterr().err
+
+
 def test_channels_are_matched_by_name(tmp_path):
     path = write(tmp_path / "a.csv", "time,Acc Y,battery,ACC-X", row="{1},3.7,{0}")
     np.testing.assert_allclose(read(path, channels=["acc_x", "acc_y"]), motion(TIMES), atol=1e-6)
