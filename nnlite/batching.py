@@ -195,7 +195,8 @@ def fit(
 
     x: an array (examples, ...), or a list of sequences (time, features) of any lengths.
     labels: one for each example, or for each step of its output. They are class numbers from 0
-        for "cross_entropy", with -1 for no label, and shaped like the output for "bce" and "mse".
+        for "cross_entropy", with -1 for no label, and shaped like the output for "bce" and "mse",
+        with NaN for no label.
     valid: (x, labels) kept out of training. The model ends with its best epoch's weights.
     options: those of `nnlite.train`, such as lr, schedule, patience, clip and class_weights.
 

@@ -229,7 +229,8 @@ class LSTM(Recurrent):
     """Long short-term memory, with PyTorch's weights: gates in the order i, f, g, o.
 
     Input is (batch, time, input_size) and output (batch, time, hidden_size), twice as wide if
-    `bidirectional`. The equations are in `nnlite.reference.recurrent`.
+    `bidirectional`, and zero past each length. `dropout` acts between stacked layers. The
+    equations are in `nnlite.reference.recurrent`.
     """
 
     kind = "LSTM"
@@ -241,7 +242,8 @@ class GRU(Recurrent):
     gate applied after the recurrent product.
 
     Input is (batch, time, input_size) and output (batch, time, hidden_size), twice as wide if
-    `bidirectional`. The equations are in `nnlite.reference.recurrent`.
+    `bidirectional`, and zero past each length. `dropout` acts between stacked layers. The
+    equations are in `nnlite.reference.recurrent`.
     """
 
     kind = "GRU"

@@ -126,6 +126,7 @@ def train(
     """Train `model` in place with Adam; `batches(rng)` gives one epoch's `steps` batches.
 
     loss: "cross_entropy", "bce", "mse", or a function (output, targets) -> Loss.
+    class_weights: one for each class; for "bce", the weights of 0 and of 1.
     valid: batches, or a function that gives a figure to minimise. The model ends with the
         weights of its best epoch, also after Ctrl-C, and stops after `patience` worse ones.
     schedule: "constant", "linear", "cosine", or a function from the share of the training that

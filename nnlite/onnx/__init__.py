@@ -29,6 +29,10 @@ def from_onnx(path: PathLike) -> Sequential:
     Whatever the order of the file's axes, the network takes (batch, time, features), and gives
     (batch, steps, outputs) or (batch, outputs). Its outputs are checked against onnx's reference
     evaluator. If the graph cannot be read, the error names every node that is in the way.
+
+    Average pooling and grouped convolutions become a `Conv1d`. Batch norm and scaling become part
+    of a neighbour's weights, or a `Standardize`. Leaky ReLU, PReLU, ReLU6 and the hard sigmoid
+    become a `ReLU` of twice the width.
     """
     check_path("from_onnx", path)
     _require_onnx()
