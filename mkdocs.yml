@@ -9,8 +9,10 @@ extra_css: [site_build/style.css]
 # The hooks write index.md from the README, and the pages in lessons/, api/ and source/ from the code.
 nav:
   - Home: index.md
+  - Tutorial: tutorial.md
   - Tasks:
       - "vad: events": vad.md
+      - "clips: one label a clip": clips.md
       - "machine: states": machine.md
       - "spectrum: radio": spectrum.md
       - "emotion: dialogues": emotion.md
