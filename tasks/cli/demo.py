@@ -1,9 +1,8 @@
 """`nnlite demo`."""
 
 from argparse import Namespace
-from importlib import import_module
 
-from ..model import TASKS
+from ..model import TASKS, package_of
 from .options import option
 from .output import show_report
 
@@ -13,4 +12,4 @@ OPTIONS = [option("task", nargs="?", default="vad", choices=TASKS, help="default
 def run(args: Namespace) -> int:
     """Run a task's demonstration, and save its plot."""
     args.plot = args.plot or f"nnlite-demo-{args.task}.png"
-    return show_report(import_module(f"nnlite.tasks.{args.task}").demo(args.seed or 0), args)
+    return show_report(package_of(args.task).demo(args.seed or 0), args)

@@ -11,8 +11,11 @@ from .options import (
     CLOCK_OPTIONS,
     ENCODING,
     GROUP,
+    INPUTS,
     INT8,
     LABEL_OPTIONS,
+    LOG_RATE,
+    MODEL_RATE,
     PCM_OPTIONS,
     Verb,
     duration,
@@ -38,7 +41,6 @@ def _gather_states(args: Namespace) -> None:
 
 
 DATA = "a folder with a folder for each class, or of recordings or logs with timed labels"
-INPUTS = "recordings or sensor logs, folders of them, or - for raw PCM on standard input"
 READING = [
     option("--unlabelled", metavar="CLASS", help="the class of time without a label; default none"),
     CHANNEL,
@@ -58,15 +60,9 @@ SMOOTH = option(
     metavar="TIME",
     help="ignore a shorter excursion; default: the model's",
 )
-LOG_RATE = option("--rate", type=float, metavar="HZ", help="of logs without a time column")
 TRAIN = [
     GROUP,
-    option(
-        "--rate",
-        type=float,
-        metavar="HZ",
-        help="default: the lowest in the data, up to 16000; logs without a time column need it",
-    ),
+    MODEL_RATE,
     option("--epochs", type=int, metavar="N", help="default: 40"),
     flag("--no-unknown", "give every sound a class, however unlike the training data it is"),
     flag("--no-gate", "run the network in silence too"),

@@ -97,8 +97,15 @@ MODEL = option("model", type=Path, metavar="MODEL", help="a .npz file that train
 ENCODING = option("--encoding", help="of text files, unless UTF-8, UTF-16, GB18030 or cp1252")
 PAPER = flag("--paper", "follow the paper's recipe to the letter, not our best")
 INT8 = flag("--int8", "answer as `export --int8` will on a chip, bit for bit")
-INPUTS = "recordings, folders of them, or - for raw PCM on standard input"
+INPUTS = "recordings or sensor logs, folders of them, or - for raw PCM on standard input"
 CHANNEL = option("--channel", type=int, metavar="N", help="use only this one, counted from 1")
+LOG_RATE = option("--rate", type=float, metavar="HZ", help="of logs without a time column")
+MODEL_RATE = option(
+    "--rate",
+    type=float,
+    metavar="HZ",
+    help="default: the lowest in the data, up to 16000; logs without a time column need it",
+)
 GROUP = option(
     "--group",
     metavar="PATTERN",

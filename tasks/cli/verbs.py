@@ -14,7 +14,7 @@ from nnlite import NnliteError
 
 from .. import progress
 from ..files.folder import check_folder
-from ..model import TASKS, Interrupted, load
+from ..model import TASKS, Interrupted, load, package_of
 from .options import ABOUT, PAPER, Verb, usual_options
 from .output import prepare, show_predictions, show_report
 from .parsing import choose, parse, respell
@@ -45,10 +45,7 @@ def run_task(task: str, words: Sequence[str]) -> int:
     parameters = {key: value for key, value in given.items() if key not in DELIVERY}
     if name in ("predict", "evaluate") and not any("--seed" in o.flags for o in verb.options):
         parameters.pop("seed", None)  # they draw nothing at random
-    if verb.run:
-        function = partial(verb.run, args)
-    else:
-        function = getattr(import_module(f"nnlite.tasks.{task}"), name)
+    function = partial(verb.run, args) if verb.run else getattr(package_of(task), name)
     return RUNNERS[name](partial(function, **parameters), args)
 
 
