@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +68,8 @@ class Report(dict[str, Any]):
 class Predictions:
     """What every task's `predict` gives. It prints as text, and iterates over its records.
 
-    A subclass sets `columns`, and defines `records` and `plot`.
+    A subclass sets `columns` and defines `plot`. It hands its records to this constructor, or
+    else defines `records`.
     """
 
     #: The names of a record's values that a table or a CSV file shows.
@@ -76,9 +77,12 @@ class Predictions:
     #: The input is still arriving, so reading the records waits for each.
     live = False
 
+    def __init__(self, records: Iterable[Row]) -> None:
+        self._records = list(records)
+
     def records(self) -> Iterator[Row]:
         """Each finding as a dict of JSON values."""
-        raise NotImplementedError
+        return iter(self._records)
 
     def plot(self) -> Figure:
         """A picture of the findings, as a matplotlib Figure."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from matplotlib.figure import Figure
 
+#: A table, and the record of each of its rows.
 Typed = tuple[Table, Sequence[Row]]
 
 
@@ -33,23 +34,20 @@ class Types(Predictions):
     """A record for each row of the tables. `plot()` draws how many people each type has."""
 
     def __init__(self, classes: Sequence[str], files: Sequence[Typed]) -> None:
-        self.classes, self.files = classes, files
+        super().__init__(record for _, records in files for record in records)
+        self.classes, self.tables = classes, [table for table, _ in files]
         self.columns = ["line", "label", "probability", "reason"]
         if any("id" in records[0] for _, records in files):
             self.columns.insert(1, "id")
         if len(files) > 1:
             self.columns.insert(0, "file")
 
-    def records(self) -> Iterator[Row]:
-        for _, records in self.files:
-            yield from records
-
     def save(self, path: PathLike, kind: str | None = None) -> None:
         """Write the user's own rows with their types, as CSV, TSV or xlsx; or the JSON records."""
-        if kind == "json" or Path(path).suffix.lower() == ".json" or not self.files:
+        if kind == "json" or Path(path).suffix.lower() == ".json" or not self.tables:
             super().save(path, kind)
         else:
-            write_table(path, _with_types([table for table, _ in self.files], list(self)))
+            write_table(path, _with_types(self.tables, list(self)))
 
     def plot(self) -> Figure:
         counts = Counter(record["label"] for record in self)

@@ -22,14 +22,16 @@ if TYPE_CHECKING:
 
     from matplotlib.figure import Figure
 
-Labelled = tuple[Dialogues, list[Record]]
+#: A file's dialogues, and the record of each utterance.
+Predicted = tuple[Dialogues, list[Record]]
 
 
 class Emotions(Predictions):
     """A record for each utterance. `plot()` draws the dialogue named `show`, or the first."""
 
-    def __init__(self, model: Model, files: Sequence[Labelled], show: str | None) -> None:
-        self.model, self.files = model, files
+    def __init__(self, model: Model, files: Sequence[Predicted], show: str | None) -> None:
+        super().__init__(record for _, records in files for record in records)
+        self.model = model
         self.columns = ["dialogue", "speaker", "label", "probability", "text"]
         if len(files) > 1:
             self.columns.insert(0, "file")
@@ -44,10 +46,6 @@ class Emotions(Predictions):
         if files and not self.shown:
             raise NnliteError(f"there is no dialogue {show!r} to plot; check `show=`")
 
-    def records(self) -> Iterator[Record]:
-        for _, records in self.files:
-            yield from records
-
     def lines(self) -> Iterator[str]:
         for record in self.records():
             yield "\t".join(cell(record.get(name, "")) for name in self.columns)
@@ -58,7 +56,7 @@ class Emotions(Predictions):
 
 def _label_file(
     model: Model, features: Mapping[Path, Path], options: Mapping[str, Any], path: Path
-) -> Labelled:
+) -> Predicted:
     data = model.read(path, features=features.get(path), **options)
     records = [{"file": str(path), **record} for record in model.predict(data)]
     return data.replace(vectors=None), records

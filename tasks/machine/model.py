@@ -51,7 +51,7 @@ class Model(SignalModel):
             check_choice("machine", "a state", state, STATES)
         if self.gate:
             check_int("machine", "the gate's class", self.gate.label, 0, len(self.classes) - 1)
-        for values in settings["baselines"].values():
+        for values in settings["baselines"].values():  # this raises if the file is damaged
             np.array(values, float).reshape(len(self.classes))
 
     def with_states(self, states: States | None) -> Model:
@@ -78,9 +78,7 @@ class Model(SignalModel):
         Above 1 a window is `unknown`. The score is NaN in digital silence or a gap.
         """
         self.check_anomaly()
-        detection = Detection(self.pipeline.front.signal(samples, rate))
-        list(detection.run(self))
-        scores = np.array(detection.anomaly)
+        scores = np.array(Detection.of(self, self.pipeline.front.signal(samples, rate)).anomaly)
         return self.timing.centres(np.arange(len(scores))), scores
 
     def check_anomaly(self) -> None:

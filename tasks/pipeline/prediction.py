@@ -26,19 +26,32 @@ if TYPE_CHECKING:
 STANDARD_INPUT = Path("-")
 
 
+def is_standard_input(inputs: Sequence[object]) -> bool:
+    """Whether the inputs are "-", which must then be the only one."""
+    if STANDARD_INPUT not in (item for item in inputs if isinstance(item, Path)):
+        return False
+    if len(inputs) > 1:
+        raise NnliteError("-: standard input cannot be read together with files; give it alone")
+    return True
+
+
 @dataclass
 class Detection:
-    """What a model found in one source, which is `seconds` long. A gate decided `skipped`.
-
-    `anomaly` has each window's anomaly score, if the model gives one.
-    """
+    """What a model found in one source."""
 
     source: Source
     spans: list[Span] = field(default_factory=list)
-    seconds: float = 0.0
-    skipped: float = 0.0
-    anomaly: Sequence[float] = ()
+    seconds: float = 0.0  #: the source's length
+    skipped: float = 0.0  #: the seconds in which a `Gate` answered in place of the network
+    anomaly: Sequence[float] = ()  #: each window's anomaly score, if the model gives one
     began: datetime | None = None  #: by the clock, if that is known
+
+    @classmethod
+    def of(cls, model: SignalModel, source: Source) -> Detection:
+        """Run the model over the whole source."""
+        detection = cls(source)
+        list(detection.run(model))
+        return detection
 
     def run(self, model: SignalModel) -> Iterator[Span]:
         """Fill it in, giving each span as it ends."""
@@ -57,9 +70,7 @@ class Detection:
 
 
 def _detect(model: SignalModel, reader: Reader, path: Path) -> Detection:
-    detection = Detection(reader.open(path))
-    list(detection.run(model))
-    return detection
+    return Detection.of(model, reader.open(path))
 
 
 class SpanPredictions(Predictions):
@@ -94,9 +105,7 @@ class SpanPredictions(Predictions):
         self.detections: list[Detection] = []
         self._arriving: Iterator[tuple[Detection, Span]] = iter(())
         paths = [inputs.path] if is_source(inputs) else as_paths(inputs)
-        self.live = STANDARD_INPUT in paths
-        if self.live and len(paths) > 1:
-            raise NnliteError("give either - for standard input, or files, not both")
+        self.live = is_standard_input(paths)
         if self.live and reader.sensors:
             raise NnliteError(
                 "a sensor model reads logs, not standard input; to follow live rows, push them "

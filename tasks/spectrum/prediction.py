@@ -15,6 +15,7 @@ from ..files.iq import Capture, Source, Sources, sources
 from ..files.outputs import check_output
 from ..files.text import one_line
 from ..parallel import each_file
+from ..pipeline.prediction import is_standard_input
 from ..report import Predictions, Row
 from .model import Model
 from .scan import Scan
@@ -36,14 +37,16 @@ class Scans(Predictions, list[Scan]):
     def __init__(self, scans: list[Scan], several: bool = False) -> None:
         list.__init__(self, scans)
         self.live = any(scan.capture.live for scan in scans)
-        self._several = several
+        self._several = several  # inputs were given, though only one may have been readable
 
     def __iter__(self) -> Iterator[Scan]:
+        """Over the scans, as a list is; other predictions iterate over their records."""
         return list.__iter__(self)
 
     def records(self) -> Iterator[Row]:
         for scan in self:
-            yield from map(scan.record, scan.found if scan.count else scan.spans())
+            has_run = scan.count > 0
+            yield from map(scan.record, scan.found if has_run else scan.spans())
 
     def lines(self) -> Iterator[str]:
         for row in self.records():
@@ -62,8 +65,12 @@ class Scans(Predictions, list[Scan]):
         """Write the intervals; to NAME.sigmf-meta, as the annotations of the one capture."""
         path = Path(path)
         check_output(path, "records", [scan.capture.layout.file for scan in self])
-        if not path.name.lower().endswith((sigmf.META, sigmf.DATA, *sigmf.ARCHIVES)):
-            return super().save(path, kind)
+        if path.name.lower().endswith((sigmf.META, sigmf.DATA, *sigmf.ARCHIVES)):
+            self._save_annotations(path, kind)
+        else:
+            super().save(path, kind)
+
+    def _save_annotations(self, path: Path, kind: str | None) -> None:
         if kind or self._several or path.suffix.lower() != sigmf.META:
             raise NnliteError(
                 f"{path}: SigMF annotations are of one capture, and go into NAME.sigmf-meta; give "
@@ -71,12 +78,12 @@ class Scans(Predictions, list[Scan]):
             )
         list(self.records())  # a live scan runs to its end
         (scan,) = self
-        capture, edges = scan.capture, None
-        if scan.model.channel:
+        capture, band = scan.capture, None
+        if scan.model.channel:  # its edges are in units of the sample rate, and SigMF's in Hz
             centre, rate = capture.centre or 0, capture.known_rate()
-            edges = [round(centre + edge * rate, 3) for edge in scan.model.channel]
-        chunks = capture.chunks() if capture.count and capture.array is None else None
-        return sigmf.write(path, capture.layout, chunks, scan.found, edges)
+            band = [round(centre + edge * rate, 3) for edge in scan.model.channel]
+        is_file = capture.count and capture.array is None
+        sigmf.write(path, capture.layout, capture.chunks() if is_file else None, scan.found, band)
 
 
 def _scan(
@@ -86,7 +93,7 @@ def _scan(
     capture.known_rate()  # an unknown rate is refused before the work
     scan = Scan(model, capture, **options)
     if not capture.live:
-        list(scan.spans())
+        list(scan.spans())  # runs it now, on the worker
     return scan
 
 
@@ -106,7 +113,8 @@ def predict(
     """A `Scan`, with `intervals` in seconds and `duty_cycle`, for each capture in turn.
 
     inputs: files, folders or complex arrays (samples,), or "-" for standard input.
-    format, rate: as for `Capture`. pf: in place of the model's own.
+    format, rate: as for `Capture`.
+    pf: the false-alarm probability of a decision, in place of the model's own.
     band: (low, high) in Hz, to sense one channel.
     int8: answer as the integer export does; see `Model.quantized`.
     plot: keep what the plot needs; without it, drawing reads the capture again.
@@ -116,10 +124,8 @@ def predict(
     Model.check(model)
     model = model.with_pf(pf).quantized(int8)
     work = partial(_scan, model, format, rate, {"band": band, "plot": plot})
-    items: list[Any] = sources(inputs)
-    if not any(isinstance(item, Path) and str(item) == "-" for item in items):
-        scans = [scan for _, scan in each_file(work, items, failures, executor)]
-        return Scans(scans, several=len(items) > 1)
-    if len(items) > 1:
-        raise NnliteError("-: standard input cannot be read together with files; give it alone")
-    return Scans([work("-")])
+    items = sources(inputs)
+    if is_standard_input(items):
+        return Scans([work("-")])
+    scans = [scan for _, scan in each_file(work, items, failures, executor)]
+    return Scans(scans, several=len(items) > 1)
