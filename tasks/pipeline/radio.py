@@ -1,6 +1,7 @@
 """The front ends and stages for a radio's complex samples.
 
-Frequencies are in units of the sample rate: a capture is never resampled.
+Frequencies are in units of the sample rate: a capture is never resampled. A spread is a standard
+deviation.
 """
 
 from __future__ import annotations
@@ -32,7 +33,9 @@ FEATURES = 2 + 2 * LAGS
 TINY = 1e-30  #: a block of no more power than this is silent
 MAX_SPREADS = 12.0  #: scaled features are clipped here
 MIN_BINS = 8  #: of a channel
-CHI2_16 = 58.3  #: the squared length of a scaled shape exceeds this once in a million times
+#: A chi-square of 16 degrees of freedom exceeds this once in a million times, and so does the
+#: squared length of the noise's scaled shape.
+CHI2_16 = 58.3
 DB = math.log(10) / 10  #: one decibel, in the natural log of power
 
 
@@ -213,11 +216,13 @@ class LagFeatures(Stage):
         if self.least is None or not np.any(frames[..., POWER] > TINY):
             return self
         frames = frames[frames[..., POWER] > TINY]
-        floor = np.sort(frames[:, POWER])[len(frames) // 10]
-        quiet = frames[frames[:, POWER] <= 4 * floor]
-        reach = self.least * quiet[:, POWER].mean()
+        lowest_tenth = np.sort(frames[:, POWER])[len(frames) // 10]
+        quiet = frames[frames[:, POWER] <= 4 * lowest_tenth]
+        reach = self.least * quiet[:, POWER].mean()  # a mean within this squared distance is alike
         expected = self.offset or (0.0, 0.0)
-        near = quiet[np.argsort(_distance(quiet, expected))[len(quiet) // 20]]
+        near = quiet[
+            np.argsort(_distance(quiet, expected))[len(quiet) // 20]
+        ]  # past any stray ones
         centre = quiet[_distance(quiet, near[MEAN]) <= reach].mean(axis=0, dtype=float)
         if self.offset and _distance(centre, expected) <= reach / 16:
             return self

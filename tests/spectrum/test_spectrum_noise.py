@@ -146,6 +146,6 @@ def test_the_noise_check_gives_the_same_in_any_chunking(model, radio, samples_of
         for i in range(0, 300, size):
             noise.push(windows[i : i + size], occupied[i : i + size])
         assert noise.other_gain
-        return [*noise.total, noise.run, *noise.change, noise.vacant]
+        return [*noise.shape_sum, noise.run, *noise.change, noise.vacant]
 
     np.testing.assert_allclose(run(7), run(300), atol=1e-3)
