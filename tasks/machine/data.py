@@ -68,6 +68,7 @@ def _from_files(
     root: Path, unlabelled: str | None, known: Sequence[str], reading: dict[str, Any]
 ) -> Iterator[Labelled]:
     found = recordings_with_labels(root, **reading)
+    # The first recording that has timed labels, if any has.
     timed = next((source.path for source, spans in found if spans is not None), None)
     folders = [source.path.parent.parts[len(root.parts) :] for source, _ in found]
     if root.is_dir() and not (timed or any(folders)):  # DATA is itself one class's folder
@@ -125,8 +126,9 @@ def _disjoint(source: Source, spans: list[Span], unlabelled: str | None) -> list
             active.append(waiting.pop())
         active = [span for span in active if span.end > start]
         names = {class_key(span.label): span.label for span in active}
-        if names.pop(REVIEWED, None) is None and partly_reviewed:
+        if partly_reviewed and REVIEWED not in names:
             continue
+        names.pop(REVIEWED, None)
         label = next(iter(names.values()), unlabelled)
         if len(names) > 1:
             disputed += end - start
@@ -139,22 +141,15 @@ def _disjoint(source: Source, spans: list[Span], unlabelled: str | None) -> list
     return result
 
 
-def recording_pieces(
-    item: Labelled, number: int, classes: Sequence[str], front: FrontEnd
-) -> list[Piece]:
-    """The frames of each of a recording's stretches."""
-    stretches = front.timing.rows(np.array([span[:2] for span in item.spans]))
-    spans = np.column_stack([stretches, [classes.index(span.label) for span in item.spans]])
-    return read_pieces(front, item.source, spans, stretches, number)
-
-
 def pieces_of(data: Sequence[Labelled], classes: Sequence[str], front: FrontEnd) -> list[Piece]:
     """The frames of every stretch, without digital silence and gaps. Each class must have some."""
     check_hours(sum(span.end - span.start for item in data for span in item.spans))
 
     def read(number: int) -> list[Piece]:
-        kept = []
-        for piece in recording_pieces(data[number], number, classes, front):
+        item, kept = data[number], []
+        stretches = front.timing.rows(np.array([span[:2] for span in item.spans]))
+        spans = np.column_stack([stretches, [classes.index(span.label) for span in item.spans]])
+        for piece in read_pieces(front, item.source, spans, stretches, number):
             has_signal = front.has_signal(piece.frames)
             count = int(has_signal.sum())
             if count * front.timing.period < SHORTEST:

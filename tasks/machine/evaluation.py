@@ -101,20 +101,20 @@ def evaluate(
     """
     Model.check(model)
     model = model.with_smoothing(smooth).quantized(int8)
-    recordings, theirs = read_data(data, known=model.classes, model=model, **reading)
-    ours = {class_key(name) for name in model.classes}
-    strange = [name for name in theirs if class_key(name) not in ours]
-    is_detector = len(model.classes) == 1
-    classes = model.classes if is_detector else model.classes + strange
+    recordings, labelled = read_data(data, known=model.classes, model=model, **reading)
+    known = {class_key(name) for name in model.classes}
+    unseen = [name for name in labelled if class_key(name) not in known]
+    is_anomaly_detector = len(model.classes) == 1
+    classes = model.classes if is_anomaly_detector else model.classes + unseen
     assigned = assign(classes, states, model.states)
     stateless = [name for name in classes if name not in assigned]
     by_class = classes == model.classes
     if stateless and not by_class:
         raise NnliteError(
-            f"the model has no class {strange[0]!r}, only {', '.join(model.classes)}; rename it, "
+            f"the model has no class {unseen[0]!r}, only {', '.join(model.classes)}; rename it, "
             f"or score by state: give `states=` for {', '.join(stateless)}"
         )
-    numbers = dict.fromkeys(map(class_key, [*strange, UNKNOWN]), len(classes))
+    numbers = dict.fromkeys(map(class_key, [*unseen, UNKNOWN]), len(classes))
     numbers |= {class_key(name): i for i, name in enumerate(classes)}
 
     results = list(in_order(partial(_compare, model, numbers), recordings, executor))
@@ -124,7 +124,7 @@ def evaluate(
         raise NnliteError("all the labelled time is digital silence or gaps; check the recorder")
     labels = {name: values[has_signal] for name, values in labels.items()}
     views = {"class": _scores(labels, classes)} if by_class else {}
-    if not stateless and not (by_class and ours <= set(STATES)):
+    if not stateless and not (by_class and known <= set(STATES)):
         state = np.array([*(STATES.index(assigned[name]) for name in classes), len(STATES)])
         views["state"] = _scores({name: state[values] for name, values in labels.items()}, STATES)
 
@@ -138,8 +138,8 @@ def evaluate(
     }
     draw = partial(plots.confusion_matrix, main["confusion"], main["classes"])
     text = _text(model, views, facts)
-    if is_detector and strange:
-        text += f"\n\nThe right answer to {', '.join(strange)} is taken to be unknown."
+    if is_anomaly_detector and unseen:
+        text += f"\n\nThe right answer to {', '.join(unseen)} is taken to be unknown."
     return Report(main | facts, text, {"confusion": draw})
 
 

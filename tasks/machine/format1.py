@@ -7,7 +7,7 @@ from ..pipeline.parts import Pipeline
 from ..pipeline.timeline import Timeline
 from ..pipeline.window_scorer import Gate, WindowScorer
 from .features import checked_names, front_end, input_stages
-from .model import WHOLE_BAND
+from .model import MUFFLED_RATE, WHOLE_BAND
 
 
 def upgrade(contents: Contents) -> Contents:
@@ -25,6 +25,6 @@ def upgrade(contents: Contents) -> Contents:
     settings |= {
         "pipeline": pipeline.settings(),
         "features": names,
-        "least_rate": 0.5 if heard_muffled_sound else WHOLE_BAND,
+        "least_rate": MUFFLED_RATE if heard_muffled_sound else WHOLE_BAND,
     }
     return contents._replace(settings=settings)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 WHOLE_BAND = 0.95  # sound at this share of the model's rate lacks nothing
+MUFFLED_RATE = 0.5  # and this share is enough for a model that learnt from muffled sound too
 
 
 class Model(SignalModel):

@@ -22,7 +22,7 @@ from .states import STATES, States, missing_states
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LONG_IDLE = 300.0
+LONG_IDLE = 300.0  # seconds
 OTHER = "other"  # the state of a class that has none
 SHOWN = ("timeline", "totals", "idle", "anomaly")
 
@@ -35,7 +35,7 @@ class Hours(SpanPredictions, dict[str, Any]):
     """
 
     model: Model
-    __iter__ = dict.__iter__
+    __iter__ = dict.__iter__  # over its keys; other predictions iterate over their records
 
     def __init__(
         self,
@@ -81,10 +81,12 @@ class Hours(SpanPredictions, dict[str, Any]):
         if self.show == "timeline":
             yield from self.timeline()
         self.wait()
-        if self.show != "timeline":
-            yield from {"totals": self.totals, "idle": self.idle, "anomaly": self.anomaly}[
-                self.show
-            ]()
+        if self.show == "totals":
+            yield from self.totals()
+        elif self.show == "idle":
+            yield from self.idle()
+        elif self.show == "anomaly":
+            yield from self.anomaly()
 
     def rows(self) -> Iterator[Row]:
         """The records, with a column for each class's seconds."""

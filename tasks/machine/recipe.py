@@ -26,7 +26,7 @@ from ..pipeline.windows import BATCH, class_of, random_batches
 from .data import pieces_of
 from .features import checked_names, front_end, input_stages
 from .gate import crossing_threshold
-from .model import WHOLE_BAND
+from .model import MUFFLED_RATE, WHOLE_BAND
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -52,8 +52,6 @@ class Recipe:
     confirms_gate: bool | None = None
     #: The network's inputs, from the first, that the anomaly score looks at; 0 for no such score.
     novelty_features = 0
-    #: A window is unknown this many times further from the classes than training windows were.
-    novelty_margin = 1.8
     #: A class is drawn in proportion to its frames to this power, so with 0 all equally often.
     class_power = 0.0
 
@@ -122,6 +120,7 @@ class SoundRecipe(Recipe):
     DISTANT = 0.2  # the share of windows whose gain varies three times as much
     SPLICED = 0.2  # the share of windows in which the class changes
     MUFFLED = 0.15  # the share of windows that lose their upper bands, as to a lower sample rate
+    LOW_BANDS = 23 / 32  # the share of the mel bands that sound at MUFFLED_RATE still fills
 
     window, smooth = 25, 1.25
     confirms_gate = True
@@ -141,9 +140,8 @@ class SoundRecipe(Recipe):
         lowest = min(item.source.rate or self.RATE for item in data)
         if isinstance(rate, float) and rate.is_integer():
             rate = int(rate)
-        rate = check_int(
-            "machine", "`rate=`, in Hz,", rate or int(min(self.RATE, lowest)), *self.RATES
-        )
+        rate = rate or int(min(self.RATE, lowest))
+        rate = check_int("machine", "`rate=`, in Hz,", rate, *self.RATES)
         if WHOLE_BAND * rate > lowest:
             raise NnliteError(f"a recording has only {lowest:g} Hz; give `rate={lowest:g}` or less")
         self.preset = self.preset_at(rate)
@@ -188,7 +186,7 @@ class SoundRecipe(Recipe):
         elif classes == 1:
             self.novelty_features = bands
         else:
-            self.novelty_features, self.least_rate = bands * 23 // 32, 0.5
+            self.novelty_features, self.least_rate = int(self.LOW_BANDS * bands), MUFFLED_RATE
 
     def network(self, pieces: Sequence[Piece], classes: int, seed: int) -> Sequential:
         x = self.sample(pieces)
@@ -229,7 +227,6 @@ class SensorRecipe(Recipe):
     NOISE = 0.3  # in each feature's standard deviations
 
     front: SensorBands
-    novelty_margin = 1.8
     class_power = 0.75
 
     def __init__(self, data: Sequence[Labelled], rate: float | None = None) -> None:

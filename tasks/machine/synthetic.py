@@ -61,10 +61,11 @@ def _sound(engine: Engine, state: str, count: int, rng: Generator) -> Array:
     wind = _coloured(rng.normal(size=count), 0, 120) * np.exp(0.4 * _wander(rng, count, 0.7))
     if state == "stopped":
         return 0.12 * wind
-    load = (state == "working") * np.exp(0.4 * _wander(rng, count, 2 * engine.cycle))
-    speed = rng.uniform(0.93, 1.07) * (
-        1 + (engine.revs - 1) * load + 0.004 * _wander(rng, count, 3)
-    )
+    load = np.exp(0.4 * _wander(rng, count, 2 * engine.cycle))
+    if state == "idle":
+        load[:] = 0
+    idle_speed = rng.uniform(0.93, 1.07)
+    speed = idle_speed * (1 + (engine.revs - 1) * load + 0.004 * _wander(rng, count, 3))
     turns = np.cumsum(speed) / RATE
     pulses = np.exp(12 * np.cos(2 * np.pi * engine.firing * turns) - 12)
     pulses = (pulses - pulses.mean()) * (1 + 0.6 * rng.normal(size=count))

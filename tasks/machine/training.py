@@ -149,9 +149,7 @@ def _novelty(recipe: Recipe, pieces: Sequence[Piece], classes: int) -> Novelty |
     if not recipe.novelty_features:
         return None
     means = _class_means(recipe, pieces, classes, recipe.pipeline.network_input)
-    return Novelty.fit(
-        [each[:, : recipe.novelty_features] for each in means], recipe.novelty_margin
-    )
+    return Novelty.fit([each[:, : recipe.novelty_features] for each in means])
 
 
 def _fit(
@@ -180,7 +178,8 @@ def _validate(model: Model, recipe: Recipe, parts: Split, valid: Sequence[Batch]
     assert isinstance(model.net, Sequential)
     truth, found = answers(model.net, valid)
     scores = classification(truth, found, model.classes)
-    if len(model.states) == len(model.classes) > len(set(model.states.values())):
+    classes_share_a_state = len(set(model.states.values())) < len(model.classes)
+    if len(model.states) == len(model.classes) and classes_share_a_state:
         state = np.array(list(model.states.values()))
         scores["state_accuracy"] = ratio(np.sum(state[truth] == state[found]), len(truth))
     novelty = _novelty(recipe, parts.train, len(model.classes))

@@ -18,6 +18,7 @@ from .parts import Part
 SHRINKAGE = 0.1
 LEAST_VARIANCE = 0.02  # is added too; in natural logs of power, a spread of 0.6 dB
 USUAL = 0.99  # the share of a class's training windows that count as usual for it
+MARGIN = 1.8  # a window is unknown this many times further from the classes than is usual
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,8 @@ class Novelty(Part):
             raise NnliteError("the anomaly score's centres and scales do not fit; retrain it")
 
     @classmethod
-    def fit(cls, classes: Sequence[Array], margin: float) -> Novelty:
-        """Learn from each class's mean features (windows, features).
-
-        The limit is `margin` times the distance within which every class usually stays.
-        """
+    def fit(cls, classes: Sequence[Array]) -> Novelty:
+        """Learn from each class's mean features (windows, features)."""
         centres = tuple(tuple(windows.mean(axis=0).tolist()) for windows in classes)
         variance = np.mean([windows.var(axis=0) for windows in classes], axis=0)
         scales = 1 / np.sqrt(variance + SHRINKAGE * variance.mean() + LEAST_VARIANCE)
@@ -50,7 +48,7 @@ class Novelty(Part):
         usual = max(float(np.quantile(unscaled.score(windows), USUAL)) for windows in classes)
         # With few windows the centres lie too near them. A typical distance is sqrt(features).
         usual = max(usual, len(scales) ** 0.5)
-        return cls(centres, tuple((scales / (margin * usual)).tolist()))
+        return cls(centres, tuple((scales / (MARGIN * usual)).tolist()))
 
     def score(self, means: Array) -> Array:
         """Windows' mean features (windows, features), of which the first count, to (windows,)."""
