@@ -14,6 +14,8 @@ from .report import table
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+Z_95 = 1.959964  # standard deviations on either side of a normal law's mean hold 95% of it
+
 
 def ratio(part: float, whole: float) -> float:
     """part / whole, or NaN of nothing."""
@@ -23,9 +25,10 @@ def ratio(part: float, whole: float) -> float:
 def auc(truth: ArrayLike, scores: ArrayLike) -> float:
     """The area under the ROC curve: how often a positive outscores a negative; ties count half."""
     positive, values = np.asarray(truth, bool), np.asarray(scores)
-    hits, misses = np.sort(values[positive]), np.sort(values[~positive])
-    below = sum(np.searchsorted(misses, hits, side).sum() for side in ("left", "right"))
-    return ratio(below / 2, len(hits) * len(misses))
+    positives, negatives = np.sort(values[positive]), np.sort(values[~positive])
+    below = np.searchsorted(negatives, positives, "left").sum()
+    below_or_tied = np.searchsorted(negatives, positives, "right").sum()
+    return ratio((below + below_or_tied) / 2, len(positives) * len(negatives))
 
 
 def roc(truth: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
@@ -99,7 +102,7 @@ def classification_text(
 
 def wilson(hits: float, trials: float) -> tuple[float, float]:
     """Wilson's 95% confidence interval for a proportion."""
-    z2 = 1.959964**2
+    z2 = Z_95**2
     centre = (hits + z2 / 2) / (trials + z2)
     spread = np.sqrt(z2 * (hits * (trials - hits) / max(trials, 1) + z2 / 4)) / (trials + z2)
     return max(0.0, float(centre - spread)), min(1.0, float(centre + spread))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MOST_PENDING = 1024  # items that a caller's executor is given before the first result is taken
 _worker = threading.local()
 
 
@@ -28,7 +29,7 @@ def in_order(
     `functools.partial` of a module's function. After Ctrl-C, work not yet started is dropped,
     and on nnlite's threads the rest ends at its next `stop_if_abandoned`.
     """
-    ahead = 1024 if executor else min(get_num_threads(), len(items))
+    ahead = MOST_PENDING if executor else min(get_num_threads(), len(items))
     if ahead <= 1:
         yield from map(function, items)
         return

@@ -24,11 +24,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+MOST_COUNTED = 25  # classes; a larger confusion matrix has no room for its counts
 
 
 def check_path(path: PathLike) -> str:
     """The image format that `path` names."""
-    if (suffix := Path(path).suffix.lower()) not in FORMATS:
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
         raise NnliteError(f"{path}: a plot's name must end in one of {', '.join(FORMATS)}")
     return suffix[1:]
 
@@ -46,8 +48,10 @@ def confusion_matrix(counts: Sequence[Sequence[float]] | Array, names: Sequence[
     share = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-9)
     fig, (ax,) = figure(size=(side + 0.5, side))
     ax.imshow(share, cmap="Blues", vmin=0, vmax=1)
-    for (i, j), count in np.ndenumerate(matrix if len(names) <= 25 else []):
-        ax.text(j, i, f"{count:.0f}", ha="center", va="center", c="w" if share[i, j] > 0.6 else "k")
+    if len(names) <= MOST_COUNTED:
+        for (i, j), count in np.ndenumerate(matrix):
+            colour = "white" if share[i, j] > 0.6 else "black"
+            ax.text(j, i, f"{count:.0f}", ha="center", va="center", color=colour)
     labels = [literal(name) for name in names]
     ax.set_xticks(range(len(names)), labels, rotation=35, ha="right")
     ax.set_yticks(range(len(names)), labels)

@@ -112,13 +112,12 @@ def _ungrouped(weight: Array, groups: int) -> Array:
 
 def average_pool(tracker: Tracker, node: Node) -> list[Array]:
     """A moving average is a convolution of each channel alone, with equal weights."""
-    sliding = Sliding(tracker, node, node.attributes["kernel_shape"])
+    settings = node.attributes
+    sliding = Sliding(tracker, node, settings["kernel_shape"])
     chain, window = sliding.chain, sliding.window
     if sliding.is_global:
         return sliding.output(tracker.pool(chain).places()[:, :, : chain.width])
-    counts_padding = node.attributes.get("count_include_pad") and not node.attributes.get(
-        "ceil_mode"
-    )
+    counts_padding = settings.get("count_include_pad") and not settings.get("ceil_mode")
     if sliding.pads_itself and not counts_padding:
         raise Unsupported("it averages fewer steps at the ends; pool without padding")
     weight = np.repeat(np.eye(chain.width)[:, :, None], window.size, axis=2) / window.size

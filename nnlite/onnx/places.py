@@ -24,6 +24,7 @@ from .folding import Affine, Step, conv_layer, selection
 
 PADDING = 0  # the place of a zero that a node has added
 WRONG_AXIS = "it works along the wrong axis, or mixes the sequences of a batch"
+AFTER_PADDING = "it follows padding, which only a convolution or pooling can"
 
 
 class Unsupported(Exception):
@@ -114,13 +115,12 @@ class Tracker:
         if len(chains) == 2:
             forward, backward = sorted(chains, key=lambda chain: chain.backward_only)
             if backward.backward_only and _same(forward.steps[:-1], backward.steps[:-1]):
-                one, both = forward.steps[-1], backward.steps[-1]
-                assert isinstance(both, Recurrent)
-                if type(one) is type(both) and 2 * forward.width == backward.width:
-                    assert isinstance(one, Recurrent)
-                    layer = type(both)(**both.config(), seed=None)
-                    layer.load_state_dict(both.state_dict() | one.state_dict())
-                    return self.new((*backward.steps[:-1], layer), backward.shape, True)
+                one_way, two_way = forward.steps[-1], backward.steps[-1]
+                if type(one_way) is type(two_way) and 2 * forward.width == backward.width:
+                    assert isinstance(one_way, Recurrent) and isinstance(two_way, Recurrent)
+                    layer = type(two_way)(**two_way.config(), seed=None)
+                    layer.load_state_dict(two_way.state_dict() | one_way.state_dict())
+                    return self.new((*backward.steps[:-1], layer), backward.shape, is_sequence=True)
         raise Unsupported("it takes the outputs of several layers, and nnlite reads only a chain")
 
     def feature_axis(self, places: Array) -> int | None:
@@ -134,7 +134,7 @@ class Tracker:
         features, and each row's (b, t) in its output."""
         chain, b, t, f = self.locate(places)
         if (places == PADDING).any():
-            raise Unsupported("it follows padding, which only a convolution or pooling can")
+            raise Unsupported(AFTER_PADDING)
         if chain.time > 1 and _rows_agree(t):  # every row takes the same steps
             chain, f = self._summary(chain, t, f)
             t = np.zeros_like(t)
@@ -190,7 +190,7 @@ class Tracker:
         """A chain that gives just these frames."""
         chain, left, right = self.padded(chain, frames)
         if left or right:
-            raise Unsupported("it follows padding, which only a convolution or pooling can")
+            raise Unsupported(AFTER_PADDING)
         return chain
 
     def _crop(self, chain: Chain, before: int, after: int) -> Chain:
@@ -207,7 +207,7 @@ class Tracker:
                     weight, bias = step.params.values()
                     steps[i] = conv_layer(weight, bias, window, self.dtype)
                     shape = (chain.shape[0], chain.time - before - after, chain.width)
-                    return self.new(tuple(steps), shape, True)
+                    return self.new(tuple(steps), shape, is_sequence=True)
             break
         raise Unsupported("its input leaves out steps, other than those of a convolution's padding")
 

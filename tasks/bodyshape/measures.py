@@ -68,7 +68,7 @@ def plausible(values: Array) -> list[float]:
         times = 2.2 if spread < 0.12 * middle else 6
         low, high = middle / times, middle * times
     sizes = np.sort(values[(values >= low) & (values <= high)])
-    tail = math.ceil(len(sizes) / 20) if len(sizes) > 2 else 0
+    tail = math.ceil(len(sizes) / 20) if len(sizes) > 2 else 0  # the 5% at either end
     spread = max(spread, (sizes[-1 - tail] - sizes[tail]) / SD_IN_MIDDLE_90) or sizes.std()
     if sizes[0] > middle / 4 > 0:  # so that a tenth of the size is refused even in a varied measure
         low = max(low, sizes[0] / 2.5)

@@ -193,7 +193,9 @@ class Study:
         counts = [k for k in sorted({*TYPE_COUNTS, least}) if k < different]
         found = {k: clusters.nearest(self.z, clusters.k_means(self.z, k)) for k in counts}
         self.anova = {k: clusters.anova(self.z, types) for k, types in found.items()}
-        types = found[fixed or min(counts, key=lambda k: max(*self.anova[k][1], SIGNIFICANCE))]
+        # Every p under SIGNIFICANCE counts alike, and of equals `min` takes the first.
+        worst_p = {k: max(*p, SIGNIFICANCE) for k, (_, p) in self.anova.items()}
+        types = found[fixed or min(counts, key=lambda k: worst_p[k])]
         names = self.choices.names or [str(number) for number in range(1, MAX_TYPES + 1)]
         return types, list(names[: types.max() + 1])
 

@@ -119,9 +119,13 @@ def _from_table(table: Table, named: Mapping[str, str], remembered: Mapping[str,
     turns = rows_of_each(normalize("NFKC", name) for name in cells["dialogue"])
     times = np.array(list(map(cache(number), cells.get("turn", [""] * len(table.rows)))), float)
     numbered = ~np.isnan(times)
+
+    def is_out_of_order(rows: Array) -> bool:
+        return bool((np.diff(times[rows[numbered[rows]]]) < 0).any())
+
     if numbered.all():
         turns = [part for rows in turns for part in _in_time_order(rows, times)]
-    elif "turn" in named or any((np.diff(times[rows[numbered[rows]]]) < 0).any() for rows in turns):
+    elif "turn" in named or any(map(is_out_of_order, turns)):
         raise NnliteError(
             f"{table.path}, line {table.lines[numbered.argmin()]}: the turn is not a number; "
             "number every turn, or put the rows in order and leave out the turn column"

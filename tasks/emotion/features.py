@@ -36,7 +36,8 @@ class Features(NamedTuple):
 
     def main_axes(self, count: int, rng: np.random.Generator) -> Array:
         """Up to `count` leading right singular vectors (columns, count), by subspace iteration."""
-        basis = rng.standard_normal((len(self.dense), count + 10), np.float32)
+        spare = 10  # further directions, with which the leading ones converge sooner
+        basis = rng.standard_normal((len(self.dense), count + spare), np.float32)
         for _ in range(4):
             basis = np.linalg.qr(self.times(self.transposed_times(basis)))[0]
         axes, sizes, _ = np.linalg.svd(self.transposed_times(basis), full_matrices=False)
@@ -61,8 +62,9 @@ def learn(data: Dialogues) -> tuple[dict[str, Any], dict[str, Array]]:
         raise NnliteError(f"{data.source}: there is no text to learn from; add it, or `features=`")
     mean, scale = standardiser(vectors)
     scale *= VECTOR_LENGTH / max(len(scale), 1) ** 0.5
-    known, words = np.sum([(0, 1), *map(vocabulary.known_words, texts)], axis=0)
-    settings = {"mask_digits": True, "known_words": float(known / words)}
+    counts = [vocabulary.known_words(tokens) for tokens in texts]
+    known_share = sum(known for known, _ in counts) / (1 + sum(words for _, words in counts))
+    settings = {"mask_digits": True, "known_words": known_share}
     arrays = {"hashes": vocabulary.hashes, "idf": vocabulary.idf}
     return settings, arrays | {"vector_mean": mean, "vector_scale": scale}
 

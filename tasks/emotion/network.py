@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 BASES = {"lstm": LSTM, "gru": GRU, "none": None}
+LEAST_WIDTHS = {"hidden": 1, "local_width": 0, "global_width": 0, "head_width": 1}
 MAX_WIDTH = 2048
 MAX_WINDOW = 100  # turns
 
@@ -45,7 +46,7 @@ class Design:
     def __post_init__(self) -> None:
         check_choice("emotion", "`base=`", self.base, BASES)
         check_real("emotion", "`dropout=`", self.dropout, 0, 1, "[)")
-        for name, least in dict(hidden=1, local_width=0, global_width=0, head_width=1).items():
+        for name, least in LEAST_WIDTHS.items():
             check_int("emotion", f"`{name}=`", getattr(self, name), least, MAX_WIDTH)
         for name, window in self._windows().items():
             if np.shape(window) != (4,):

@@ -33,7 +33,7 @@ PATIENCE = 10  # epochs
 #: So probabilities are divided by the classes' shares, to the best of these powers.
 BALANCES = (0.0, 0.15, 0.3, 0.45)
 AXES = 32  # of the features, for the network
-PROBABILITY_SCALE = 3.0
+PROBABILITY_SCALE = 3.0  # the regression's probabilities are multiplied by this for the network
 AXES_SPREAD = 0.1  # small beside the probabilities, as this input is the less trustworthy
 SIGNIFICANT = 1.645  # standard errors: a one-sided test at 5%
 
@@ -127,7 +127,7 @@ class Trainer:
 
     def fit(self, model: Model, epochs: int, seed: int, bar: bool | None = False) -> History:
         """Train the model's network, and keep the epoch with the least validation loss."""
-        size = int(np.clip(self.utterances // 32, 16, 256))
+        size = int(np.clip(self.utterances // 32, 16, 256))  # of a batch: about 32 to an epoch
 
         def batches(examples: Examples) -> list[Batch]:
             x = model.inputs(examples)
@@ -199,7 +199,8 @@ def train(
     check_int("emotion", "`epochs=`", epochs)
     design = {f.name: options.pop(f.name) for f in fields(Design) if f.name in options}
     Design(**design)  # refuses a mistake before any work is done
-    if (valid is not None and features is not None) != (valid_features is not None):
+    needs_vectors = valid is not None and features is not None
+    if needs_vectors != (valid_features is not None):
         raise NnliteError(
             "`valid_features=` is needed with `valid=` and `features=`, and only then"
         )

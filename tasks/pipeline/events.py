@@ -17,6 +17,7 @@ from ..files.labels import Span
 from .parts import Decoder, Timing
 
 INACTIVE = -1  # the state of a frame outside any event; in one, the state is its likeliest class
+DAY = 86_400  # seconds; no setting may be longer
 
 
 class Event(NamedTuple):
@@ -48,7 +49,7 @@ class Events(Decoder):
         check_real("events", "on", self.on, 0, 1, "(]")
         check_real("events", "off, which cannot be above on,", self.off, 0, self.on, "(]")
         for name in ("min_event", "min_gap", "pad"):
-            check_real("events", f"{name}, in seconds,", getattr(self, name), 0, 86_400)
+            check_real("events", f"{name}, in seconds,", getattr(self, name), 0, DAY)
 
     def in_frames(self, hop: float) -> tuple[int, int, int]:
         """min_event, min_gap and pad in frames of `hop` seconds."""
@@ -99,14 +100,14 @@ class ExclusiveEvents(Events):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_real("events", "min_change, in seconds,", self.min_change, 0, 86_400)
+        check_real("events", "min_change, in seconds,", self.min_change, 0, DAY)
 
     def change_frames(self, hop: float) -> int:
         """min_change in frames of `hop` seconds."""
         return max(1, round(self.min_change / hop))
 
     def any_event(self, scores: Array) -> Array:
-        return np.minimum(np.einsum("fc->f", scores), 1)
+        return np.minimum(np.einsum("fc->f", scores), 1)  # the sum; sum() is slow on short rows
 
     def open_frames(self, hop: float, classes: int) -> Callable[[Array, bool], list[Event]]:
         segmenter = Segmenter(self, hop, self.change_frames(hop))

@@ -225,7 +225,8 @@ def _to_json(value: Any) -> Any:
 
 def _from_json(value: Any, hint: Any) -> Any:
     """The value of a field whose annotation is `hint`."""
-    kind = (*get_args(hint), hint)[0]  # X, also of tuple[X, ...] and of X | None
+    arguments = get_args(hint)
+    kind = arguments[0] if arguments else hint  # X, also of tuple[X, ...] and of X | None
     if isinstance(value, list):
         return tuple(_from_json(item, kind) for item in value)
     if not isinstance(value, Mapping):

@@ -44,9 +44,10 @@ def split(
     gap: the frames that are left out between training and validation in a split by time.
     groups: each recording's. Whole groups are then held out, and nothing is split by time.
     """
-    units = [piece.recording for piece in pieces]
+    units = [piece.recording for piece in pieces]  # a unit is held out whole or not at all
     if groups is not None:
-        units = np.unique(groups, return_inverse=True)[1][units].tolist()
+        _, group_numbers = np.unique(groups, return_inverse=True)
+        units = group_numbers[units].tolist()
     amounts = np.zeros((max(units) + 1, max(strata) + 1))
     np.add.at(amounts, (units, list(strata)), [_amount(piece) for piece in pieces])
     chosen = _choose(amounts / amounts.sum(axis=0).clip(1), share, most, seed)
@@ -93,7 +94,7 @@ def by_time(pieces: Sequence[Piece], gap: int) -> tuple[list[Piece], list[Piece]
     if len(events) > 1:  # in the middle of the background before the first event held out
         first = len(events) - max(1, round(LAST_SHARE * len(events)))
         at = (events[first - 1, 1] + events[first, 0]) // 2
-    elif len(labelled) >= 3 * gap and labelled.all() == labelled.any():  # one sound throughout
+    elif len(labelled) >= 3 * gap and (labelled.all() or not labelled.any()):  # one sound only
         at = round((1 - LAST_SHARE) * len(labelled))
     else:
         return list(pieces), []

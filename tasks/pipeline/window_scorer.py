@@ -69,7 +69,7 @@ class WindowScorer(Scorer):
 
 
 class WindowScoring:
-    """A `WindowScorer` on one signal. Of the `windows` so far, the gate decided `skipped`.
+    """A `WindowScorer` on one signal. Of the `windows` so far, `skipped` needed no network.
 
     `anomaly` gathers their anomaly scores.
     """
@@ -99,7 +99,7 @@ class WindowScoring:
         self.windows += len(windows)
         has_signal = self._pipeline.front.has_signal(windows)
         lengths = has_signal.sum(axis=1)
-        audible = 2 * lengths > windows.shape[1]
+        audible = lengths > windows.shape[1] / 2
         if not has_signal.all():  # move the frames with a signal to the front, and clear the rest
             order = np.argsort(~has_signal, axis=1, kind="stable")
             windows = np.where(has_signal[..., None], windows, 0)
