@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 import nnlite
 from nnlite import Layer
@@ -15,9 +16,6 @@ from nnlite.reference import convolution, feedforward, graph, pooling, recurrent
 from nnlite.reference.feedforward import Backward
 
 from .check import normal, sizes
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 #: (x, the weights in the order of `state_dict()`) -> (y, backward)
 Equations = Callable[[Array, list[Array]], tuple[Array, Backward]]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 import nnlite
 from nnlite.arrays import Array
@@ -16,10 +17,7 @@ from nnlite.reference import adam, feedforward, losses, recurrent
 from . import cases
 from .check import DIFFERENCES, REFERENCE, Check, error, normal, sizes
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-MakeCase = Callable[["Generator", str], cases.Case]
+MakeCase = Callable[[Generator, str], cases.Case]
 
 
 def _against_reference(make: MakeCase, rng: Generator, dtype: str) -> float:

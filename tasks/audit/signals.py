@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite import dsp
 from nnlite.arrays import Array
@@ -15,10 +16,7 @@ from nnlite.reference import goodness, iq
 
 from .check import REFERENCE, Check, error, normal, sizes
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-Arguments = Callable[["Generator"], tuple[Any, ...]]
+Arguments = Callable[[Generator], tuple[Any, ...]]
 
 
 FLOOR_RATES = dsp.FloorRates(span=7)  # short, so that a random input has several spans

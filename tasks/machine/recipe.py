@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 import nnlite
 from nnlite import Batch, History, NnliteError, Sequential, dsp
@@ -27,9 +27,6 @@ from .data import pieces_of
 from .features import checked_names, front_end, input_stages
 from .gate import crossing_threshold
 from .model import MUFFLED_RATE, WHOLE_BAND
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 CELLS = {"gru": nnlite.GRU, "lstm": nnlite.LSTM}
 HIDDEN, EPOCHS = 64, 40

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite.arrays import Array
 from nnlite.errors import check_int, check_real
@@ -17,9 +18,6 @@ from ..files.outputs import write_text
 from ..files.sources import Signal
 from .data import Labelled
 from .states import STATES
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 RATE = 8000
 

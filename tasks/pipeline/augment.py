@@ -6,14 +6,12 @@ They act on band powers, where sounds add and a filter is a product, so they are
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite.arrays import Array
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 RIPPLES = 5  # cosines along the bands, which sum to a smooth curve
 KNOT_STEPS = 16  # a drifting equaliser has a new random curve every so many steps

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite import Batch, pad
 from nnlite.arrays import Array
@@ -13,13 +13,10 @@ from nnlite.arrays import Array
 from .labelled import Piece
 from .parts import Pipeline
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
 BATCH = 32  # windows
 MOST_WINDOWS = 4096  # that validation looks at
 #: Changes a batch of frames (windows, frames, columns) with their lengths (windows,), in place.
-Augment = Callable[[Array, Array, "Generator"], None]
+Augment = Callable[[Array, Array, Generator], None]
 
 
 def class_of(piece: Piece) -> int:

@@ -8,9 +8,8 @@ own samples. The level is of unclipped samples, in which powers simply add.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from numpy.random import Generator
 
 from nnlite import Batch, Loss, binary_cross_entropy, dsp
 from nnlite.arrays import Array
@@ -19,9 +18,6 @@ from ..pipeline.parts import FrontEnd
 from ..pipeline.radio import CHI2_16, CORRELATION, DB, FEATURES, LAGS, LEVEL, POWER, RISE, SHAPE
 from .calibration import DRIFT_DB, burst_level, fit_scaler, robust_spread
 from .simulator import MODULATIONS, transmit
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 SYMBOL_LENGTHS = (1, 2, 2, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 12, 16, 32, 100, 1000)
 ROLLOFFS = (None, 0.2, 0.35, 0.5)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 import nnlite
 from nnlite import LSTM, History, LastStep, Linear, NnliteError, ReLU, Sequential
@@ -24,9 +25,6 @@ from .examples import Examples, limiter_gain, margin_loss
 from .model import MAX_SAMPLES, MIN_SAMPLES, Channel, Model, score, with_threshold
 from .simulator import white
 from .threshold import check_pf, decisions_needed, lowest_pf
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 SAMPLES, PF = 14_336, 0.001
 HIDDEN, BATCH, STEPS_AN_EPOCH, EPOCHS = 32, 256, 250, 12

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from numpy.random import Generator
 
 from nnlite import dsp
 from nnlite.arrays import Array
 
 from ...machine.features import CEPSTRAL
 from ...machine.recipe import SoundRecipe
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Recipe(SoundRecipe):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite import dsp
 from nnlite.arrays import Array
@@ -18,9 +19,6 @@ from ...spectrum.threshold import threshold_for
 from ...spectrum.training import SAMPLES, train
 from . import recipe
 from .recipe import BLOCK, PF, N, Setting
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 Point = dict[str, Any]
 Curves = dict[str, list[Point]]

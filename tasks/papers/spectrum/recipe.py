@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite import LSTM, History, LastStep, Linear, NnliteError, Sequential, Standardize, dsp, fit
 from nnlite.arrays import Array
@@ -22,9 +23,6 @@ from ...spectrum.model import Model, score, with_threshold
 from ...spectrum.simulator import transmit, true_snr
 from ...spectrum.threshold import check_pf, decisions_needed
 from ...spectrum.training import with_report
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 BLOCK = 256  #: complex samples a block; their energy has the law of 512 real ones
 N = 28  #: block energies a step
