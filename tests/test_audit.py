@@ -31,6 +31,8 @@ def test_command_lists_each_check(cli, monkeypatch):
     monkeypatch.setattr(audit, "DRAWS", 1)
     records = cli("audit", "--json", "--seed", 5).json()
     assert {r["isa"] for r in records} == set(nnlite.kernels.AVAILABLE)
+    listed = {(r["function"], r["equation"], r["against"]) for r in records}
+    assert listed == {(c.function, c.equation, c.against) for c in audit.CHECKS}
     assert all(r["error"] <= r["tolerance"] for r in records)
 
 

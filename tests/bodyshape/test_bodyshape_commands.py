@@ -53,7 +53,9 @@ def test_train_writes_a_report(cli, survey, tmp_path):
     report = cli(*train, "--drop-group", "bust_height").json()
     assert report["indicators"] == ["bust", "waist", "$\\r$"] and report["accuracy"] > 0.94
     assert [row["name"] for row in report["types"]] == ["1", "2", "3", "4"]
-    assert sum(row["share"] for row in report["types"]) == pytest.approx(1)
+    shares = [row["people"] / 221 for row in report["types"]]  # of the usable rows, not of all 230
+    assert [row["share"] for row in report["types"]] == pytest.approx(shares)
+    assert sum(row["people"] for row in report["types"]) == 221
     table = read_table(survey)
     for row in report["types"]:
         cells = table.rows[table.lines.index(row["typical"]["line"])]
