@@ -22,6 +22,7 @@ nav:
       - sensors.md
       - commands.md
       - microcontroller.md
+      - integers.md
   - The library:
       - engine.md
       - dsp.md

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..kernels.integer import Runner
 
 OWNER = "quantize"
+FLOAT32 = np.dtype(np.float32)
 INT32 = np.iinfo(np.int32)
 LARGEST_EXPONENT = 200
 
@@ -79,8 +80,11 @@ class Compiled:
 
 def finite_floats(name: str, x: ArrayLike) -> Array:
     """x as float32, which must be finite, as integers have no NaN."""
-    with np.errstate(over="ignore"):
-        array = floats(OWNER, name, x, np.dtype(np.float32))
+    if isinstance(x, np.ndarray) and x.dtype == FLOAT32:
+        array = floats(OWNER, name, x, FLOAT32)
+    else:
+        with np.errstate(over="ignore"):  # what overflows is refused below
+            array = floats(OWNER, name, x, FLOAT32)
     check_finite(OWNER, name, array)
     return array
 

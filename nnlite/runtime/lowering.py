@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -80,15 +81,15 @@ class Program:
     input_shape: Shape
     output_shape: Shape
 
-    @property
+    @cached_property
     def inputs(self) -> int:
         return math.prod(self.input_shape)
 
-    @property
+    @cached_property
     def outputs(self) -> int:
         return math.prod(self.output_shape)
 
-    @property
+    @cached_property
     def multiply_adds(self) -> int:
         """In the matrix products of a step at which every operation runs."""
         return sum(op.count * m.weights.size for op in self.operations for m in op.matrices)

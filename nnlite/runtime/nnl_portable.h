@@ -87,16 +87,16 @@ NNL_INLINE nnl_lanes nnl_relu(nnl_lanes v) {
 }
 
 #ifndef NNL_HAS_RESCALE
-NNL_INLINE void nnl_rescale_rows(int32_t *y, const int16_t *scales, const int32_t *addend,
-                                 const nnl_rescaling *how, const int relu) {
+NNL_INLINE void nnl_rescale_rows(const int32_t *sums, const int16_t *scales, const int32_t *addend,
+                                 const nnl_rescaling *how, const int relu, int32_t *y) {
     const int sum_shift = how->sum_shift, addend_shift = how->addend_shift;
     const int32_t *end = y + how->rows;
     int i;
-    for (; y != end; y += NNL_PASS, scales += NNL_PASS, addend += NNL_PASS) {
+    for (; y != end; sums += NNL_PASS, scales += NNL_PASS, addend += NNL_PASS, y += NNL_PASS) {
         NNL_ACROSS_PASS(i) {
-            const nnl_lanes product = (nnl_load(y + i) >> sum_shift) * nnl_load16(scales + i);
-            const nnl_lanes sum = product + (nnl_load(addend + i) >> addend_shift);
-            nnl_store(y + i, relu ? nnl_relu(sum) : sum);
+            const nnl_lanes product = (nnl_load(sums + i) >> sum_shift) * nnl_load16(scales + i);
+            const nnl_lanes total = product + (nnl_load(addend + i) >> addend_shift);
+            nnl_store(y + i, relu ? nnl_relu(total) : total);
         }
     }
 }
@@ -104,13 +104,13 @@ NNL_INLINE void nnl_rescale_rows(int32_t *y, const int16_t *scales, const int32_
 /* y = (y >> sum_shift) * scales + (addend >> addend_shift). */
 NNL_INLINE void nnl_rescale(int32_t *y, const int16_t *scales, const int32_t *addend,
                             const nnl_rescaling *how) {
-    nnl_rescale_rows(y, scales, addend, how, 0);
+    nnl_rescale_rows(y, scales, addend, how, 0, y);
 }
 
 /* The same, but no less than 0. */
 NNL_INLINE void nnl_rescale_relu(int32_t *y, const int16_t *scales, const int32_t *addend,
                                  const nnl_rescaling *how) {
-    nnl_rescale_rows(y, scales, addend, how, 1);
+    nnl_rescale_rows(y, scales, addend, how, 1, y);
 }
 #endif
 

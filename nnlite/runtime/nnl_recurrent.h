@@ -11,13 +11,12 @@
 #define NNL_GRU_H_BITS 29  /* a GRU's h is Q29 */
 #define NNL_GATE_BITS 21   /* a gate's input has at least this many fraction bits */
 
-/* Narrows h, which is within 1, and has `fraction_bits`. Returns the exponent of `narrow`. */
-static inline int nnl_narrow_state(const nnl_operation *op, const nnl_buffers *buffers,
-                                   int fraction_bits) {
+/* Narrows h, which is within 1, and has `fraction_bits`. The result has input_bits - 1 of them. */
+static inline void nnl_narrow_state(const nnl_operation *op, const nnl_buffers *buffers,
+                                    int fraction_bits) {
     const nnl_matrix *w_hh = &op->matrices[1];
     const int shift = fraction_bits + 1 - w_hh->input_bits;
     nnl_narrow(buffers->memory + op->memory, w_hh->columns, shift, buffers->narrow);
-    return shift - fraction_bits;
 }
 
 /* y = W_hh h + addend. Returns y's exponent. */
@@ -25,18 +24,18 @@ static inline int nnl_state_product(const nnl_operation *op, const nnl_buffers *
                                     int fraction_bits, const int32_t *addend, int addend_exponent,
                                     int32_t *y) {
     const nnl_matrix *w_hh = &op->matrices[1];
-    const int h_exponent = nnl_narrow_state(op, buffers, fraction_bits);
+    const int h_exponent = 1 - w_hh->input_bits;
 #if defined(NNL_TOGETHER) && NNL_TOGETHER > 1 /* only in the wheel, where the sums may be waiting */
     int32_t *ready = buffers->memory + op->stride;
     if (*ready) {
         nnl_rescaling how;
         const int exponent = nnl_align(w_hh, h_exponent, addend_exponent, &how);
-        nnl_copy(y, ready + NNL_BLOCK_ROWS, how.rows);
-        nnl_rescale(y, w_hh->scales, addend, &how);
+        nnl_rescale_rows(ready + NNL_BLOCK_ROWS, w_hh->scales, addend, &how, 0, y);
         *ready = 0;
         return exponent;
     }
 #endif
+    nnl_narrow_state(op, buffers, fraction_bits);
     return nnl_product(w_hh, buffers->narrow, h_exponent, addend, addend_exponent, y);
 }
 
@@ -101,13 +100,14 @@ static inline int nnl_run_gru(const nnl_operation *op, const nnl_buffers *buffer
         const nnl_lanes r = nnl_lanes_sigmoid((nnl_load(a) >> x_shift) + (nnl_load(b) >> h_shift));
         const nnl_lanes z =
             nnl_lanes_sigmoid((nnl_load(a + n) >> x_shift) + (nnl_load(b + n) >> h_shift));
-        const nnl_lanes g_x = nnl_load(a + 2 * n) >> (x_shift - 1);
-        const nnl_lanes g_h = nnl_load(b + 2 * n) >> (h_shift - 1);
-        const nnl_lanes g = nnl_lanes_tanh(g_x + NNL_SCALE(g_h, r)) * NNL_POWER(NNL_GRU_H_BITS - 15);
+        const nnl_lanes g_x = nnl_load(a + 2 * n) >> x_shift, g_h = nnl_load(b + 2 * n) >> h_shift;
+        const nnl_lanes g_input = (g_x + NNL_SCALE(g_h, r)) * 2; /* Q19 to Q20 */
+        const nnl_lanes g = nnl_lanes_tanh(g_input) * NNL_POWER(NNL_GRU_H_BITS - 15);
         const nnl_lanes gap = nnl_load(h + j) - g;
-        nnl_store(h + j, g + NNL_SCALE(gap, z));
+        const nnl_lanes output = g + NNL_SCALE(gap, z);
+        nnl_store(h + j, output);
+        nnl_store(from_x + j, output); /* this is the start of `work` */
     }
-    nnl_copy(buffers->work, h, n);
     *exponent = -NNL_GRU_H_BITS;
     return 1;
 }

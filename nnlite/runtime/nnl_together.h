@@ -25,12 +25,13 @@ static inline void nnl_prepare_step(const nnl_network *net, const nnl_buffers *b
     int i, k;
     for (i = 0; i < net->count; i++) {
         const nnl_operation *op = &net->operations[i];
+        const int h_bits = op->run == nnl_run_lstm ? NNL_LSTM_H_BITS : NNL_GRU_H_BITS;
         const nnl_matrix *w_hh;
         if (!nnl_is_recurrent(op) || buffers[0].memory[op->stride]) continue;
         w_hh = &op->matrices[1];
         for (k = 0; k < NNL_TOGETHER; k++) {
             int32_t *ready = buffers[k].memory + op->stride;
-            nnl_narrow_state(op, &buffers[k], op->run == nnl_run_lstm ? NNL_LSTM_H_BITS : NNL_GRU_H_BITS);
+            nnl_narrow_state(op, &buffers[k], h_bits);
             states[k] = buffers[k].narrow;
             sums[k] = ready + NNL_BLOCK_ROWS;
             *ready = 1;
