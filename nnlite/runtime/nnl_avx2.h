@@ -68,7 +68,9 @@ static inline void nnl_dot(const nnl_weight *weights, const int16_t *x, int32_t 
     for (i = 0; i + NNL_MOST_BLOCKS <= blocks; i += NNL_MOST_BLOCKS) {
         nnl_dot_blocks(weights + 16 * pairs * i, x, sums + 8 * i, NNL_MOST_BLOCKS, pairs, offset);
     }
-    for (; i < blocks; i++) nnl_dot_blocks(weights + 16 * pairs * i, x, sums + 8 * i, 1, pairs, offset);
+    for (; i < blocks; i++) {
+        nnl_dot_blocks(weights + 16 * pairs * i, x, sums + 8 * i, 1, pairs, offset);
+    }
 }
 
 NNL_INLINE nnl_lanes nnl_lanes_of(int32_t value) { return (nnl_lanes)_mm256_set1_epi32(value); }

@@ -50,7 +50,7 @@ NNL_INLINE __m512i nnl_offset(const int16_t *x, int pairs) {
     __m512i sum = _mm512_setzero_si512();
     for (; pairs > 0; pairs -= 16, x += 32) {
         const __mmask16 inside = (__mmask16)(pairs >= 16 ? 0xFFFF : (1 << pairs) - 1);
-        sum = _mm512_dpwssd_epi32(sum, _mm512_maskz_loadu_epi32(inside, x), _mm512_set1_epi16(-128));
+        NNL_ADD_PRODUCT(sum, _mm512_maskz_loadu_epi32(inside, x), _mm512_set1_epi16(-128));
     }
     sum = _mm512_add_epi32(sum, _mm512_shuffle_i32x4(sum, sum, _MM_SHUFFLE(1, 0, 3, 2)));
     sum = _mm512_add_epi32(sum, _mm512_shuffle_i32x4(sum, sum, _MM_SHUFFLE(2, 3, 0, 1)));
@@ -112,7 +112,8 @@ NNL_INLINE void nnl_blocks_of_three(const nnl_weight *weights, const int16_t *co
     for (block = 0; block < count; block++) {
         NNL_UNROLL(3)
         for (k = 0; k < 3; k++) {
-            nnl_store_block(sums[k] + first + NNL_BLOCK_ROWS * block, both[block][k], high[block][k]);
+            int32_t *rows = sums[k] + first + NNL_BLOCK_ROWS * block;
+            nnl_store_block(rows, both[block][k], high[block][k]);
         }
     }
 }
@@ -166,8 +167,9 @@ NNL_INLINE __m512i nnl_by_bit(__m512i index, int bit, __m512i clear, __m512i set
  * -1 - i is line i with the same low 16 bits and the rest negated. */
 NNL_INLINE nnl_lanes nnl_look_up(const int32_t *middle, nnl_lanes index) {
     const __m512i i = (__m512i)nnl_lanes_min(index ^ (index >> 31), nnl_lanes_of(95));
-    const __m512i near = nnl_by_bit(i, 32, nnl_pick_of_32(middle, i), nnl_pick_of_32(middle + 32, i));
-    const __m512i line = nnl_by_bit(i, 64, near, nnl_pick_of_32(middle + 64, i));
+    const __m512i low =
+        nnl_by_bit(i, 32, nnl_pick_of_32(middle, i), nnl_pick_of_32(middle + 32, i));
+    const __m512i line = nnl_by_bit(i, 64, low, nnl_pick_of_32(middle + 64, i));
     const __m512i twice_low = (__m512i)(((nnl_lanes)line & 0xFFFF) * 2);
     const __mmask16 negative = _mm512_movepi32_mask((__m512i)index);
     return (nnl_lanes)_mm512_mask_sub_epi32(line, negative, twice_low, line);

@@ -67,8 +67,8 @@ NNL_CALLED void nnl_to_fixed(int32_t *values, int n, int exponent, int fraction_
         const int shift = bits < NNL_VALUE_BITS ? bits : NNL_VALUE_BITS;
         const nnl_lanes limit = nnl_lanes_of(NNL_POWER(NNL_VALUE_BITS - shift));
         for (i = 0; i < n; i += NNL_LANES) {
-            const nnl_lanes held = nnl_lanes_max(nnl_lanes_min(nnl_load(values + i), limit), -limit);
-            nnl_store(values + i, held * NNL_POWER(shift));
+            const nnl_lanes capped = nnl_lanes_min(nnl_load(values + i), limit);
+            nnl_store(values + i, nnl_lanes_max(capped, -limit) * NNL_POWER(shift));
         }
     }
 }

@@ -32,7 +32,8 @@ NNL_INLINE int nnl_exponent_for(int32_t bits) {
     return exponent > NNL_LEAST_FLOAT_EXPONENT ? exponent : NNL_LEAST_FLOAT_EXPONENT;
 }
 
-#if defined(NNL_PORTABLE) || !(defined(__SOFTFP__) || defined(__riscv_float_abi_soft) || defined(__AVR__))
+#if defined(NNL_PORTABLE) || \
+    !(defined(__SOFTFP__) || defined(__riscv_float_abi_soft) || defined(__AVR__))
 
 NNL_INLINE float nnl_power_of_two(int exponent) {
     return nnl_float_of_bits((uint32_t)(exponent + NNL_FLOAT_BIAS) << NNL_FLOAT_FRACTION_BITS);

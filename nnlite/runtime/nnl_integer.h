@@ -133,7 +133,7 @@ static inline int nnl_run_softmax(const nnl_operation *op, const nnl_buffers *bu
 }
 
 /* Standardizes the values x[i] * 2^exponents[i], which are within 2^30. Each result first keeps an
- * exponent of its own, and the largest result then sets the one that they share, which is returned. */
+ * exponent of its own, and the largest then sets the one that they share, which is returned. */
 static inline int nnl_standardize(const nnl_operation *op, int32_t *x, int16_t *exponents) {
     const nnl_scaler *s = op->scaler;
     int shared = -NNL_EXPONENT_LIMIT, i = 0, row, j;

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct nnl_operation {
     int (*run)(const struct nnl_operation *op, const nnl_buffers *buffers, int *exponent);
     int count, width;           /* the input is `count` rows of `width` values */
-    int stride;                 /* dense: how far each row starts after the one before. Pool: span */
+    int stride;                 /* dense: from one row's start to the next. time_pool: the span */
     int memory;                 /* where its state starts in the network's memory */
     const nnl_matrix *matrices; /* dense: W. LSTM and GRU: W_ih, then W_hh */
     const nnl_scaler *scaler;
@@ -111,7 +111,7 @@ static inline nnl_value *nnl_ring_frame(const nnl_window *window, nnl_value *rin
  * values each. At the longest count, the count and the sums are halved.
  *
  * With a span, the maxima are of the present part, and a second set of sums follows. These count
- * each step at the maximum of its part, so when that rises, it rises for the part's earlier steps. */
+ * each step at the maximum of its part, so when that rises, it rises for its earlier steps too. */
 enum { NNL_POOL_STEPS, NNL_POOL_EXPONENT, NNL_POOL_MAXIMA };
 #define NNL_POOL_LONGEST INT32_C(0x40000000)
 

@@ -129,7 +129,9 @@ static inline int nnl_run_history(const nnl_operation *op, const nnl_buffers *bu
             const int32_t *column = frame + 1 + j;
             int32_t *y = work + tap * width + j;
             NNL_UNROLL(4)
-            for (i = op->count; i > 0; i--, column += width, y += taps * width) *y = *column >> shift;
+            for (i = op->count; i > 0; i--, column += width, y += taps * width) {
+                *y = *column >> shift;
+            }
         }
     }
     *exponent = (int)largest - NNL_EXPONENT_BIAS;

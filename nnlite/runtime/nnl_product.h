@@ -49,7 +49,8 @@ static inline int nnl_narrow_input(const nnl_matrix *m, int32_t *values, int n, 
 NNL_INLINE int nnl_align(const nnl_matrix *m, int x_exponent, int addend_exponent,
                          nnl_rescaling *how) {
     const int product_exponent = x_exponent + m->exponent;
-    const int exponent = product_exponent > addend_exponent ? product_exponent : addend_exponent + 1;
+    const int exponent =
+        product_exponent > addend_exponent ? product_exponent : addend_exponent + 1;
     how->rows = nnl_padded(m->rows);
     how->sum_shift = nnl_limit_shift(m->sum_shift + exponent - product_exponent);
     how->addend_shift = nnl_limit_shift(exponent - addend_exponent);

@@ -34,7 +34,7 @@ def temporal():
         nn.MaxPool1d(2, stride=1),
         nn.ReLU(),
         nn.LSTM(7, 9),
-        nn.TimePool(),
+        nn.TimePool(span=3),
         nn.Linear(18, 4),
         nn.Sigmoid(),
     )
