@@ -31,9 +31,7 @@ static inline int nnl_bit_length(uint32_t v) {
 /* C leaves shifts of 32 bits or more undefined. A shift of 31 gives what they should. */
 NNL_INLINE int nnl_limit_shift(int bits) { return bits < 31 ? bits : 31; }
 
-/* v * factor / 2^15, rounded down, for a factor from 0 to 2^15. It needs no 64-bit product. */
-#define NNL_SCALE(v, factor) (((v) >> 15) * (factor) + ((((v) & 0x7FFF) * (factor)) >> 15))
-
+/* v * factor / 2^15, rounded down. */
 NNL_INLINE int32_t nnl_scale(int32_t v, int32_t factor) { return NNL_SCALE(v, factor); }
 
 /* 1 / x, for x from 1 to 2, both in Q15. */

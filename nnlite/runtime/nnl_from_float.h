@@ -99,6 +99,7 @@ NNL_CALLED void nnl_to_float(int32_t *values, int n, int exponent, float *y) {
         nnl_to_fixed(values, n, exponent, -nearest);
         exponent = nearest;
     }
+    NNL_UNROLL(4)
     for (i = 0; i < n; i++) y[i] = nnl_real(values[i], exponent);
 }
 

@@ -69,6 +69,11 @@ NNL_INLINE nnl_lanes nnl_look_up(const int32_t *middle, nnl_lanes index) {
 }
 #endif
 
+#ifndef NNL_SCALE
+/* v * factor / 2^15, rounded down, for a factor within 2^15. It needs no 64-bit product. */
+#define NNL_SCALE(v, factor) (((v) >> 15) * (factor) + ((((v) & 0x7FFF) * (factor)) >> 15))
+#endif
+
 #ifndef NNL_SATURATE
 /* The nearest value from -2^bits to 2^bits - 1, where `bits` is a constant. */
 #define NNL_SATURATE(v, bits)                                              \

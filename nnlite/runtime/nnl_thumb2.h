@@ -180,6 +180,8 @@ nnl_dot(NNL_IN_ASSEMBLY const nnl_weight *weights, NNL_IN_ASSEMBLY const int16_t
 NNL_DEFINE_RESCALE(nnl_rescale, "")
 NNL_DEFINE_RESCALE(nnl_rescale_relu, NNL_RELU_FOUR_ROWS)
 
+#define NNL_SCALE(v, factor) ((int32_t)(((int64_t)(v) * (factor)) >> 15))
+
 #if defined(__clang__) || __GNUC__ >= 10
 #define NNL_SATURATE(v, bits) ((int32_t)__builtin_arm_ssat(v, (bits) + 1))
 #endif
