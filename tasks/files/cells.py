@@ -1,7 +1,7 @@
 """A table's file as rows of text cells, before anything is known of its header."""
 
 import csv
-import math
+import re
 import warnings
 import zipfile
 import zlib
@@ -20,6 +20,7 @@ from .text import unreadable
 
 DELIMITERS = "\t;,|"  # on a tie the earlier wins, since commas may be decimal ones
 SAMPLE_LINES = 200  # the first lines, which show the delimiter and the decimal mark
+NUMBER = re.compile(r"-?[\d.]{1,60}(e[+-]\d+)?")  # as Python writes a finite one
 MAX_CELLS = 20_000_000
 #: The cell of a formula that a program wrote and no spreadsheet has calculated yet.
 NOT_CALCULATED = "#NOT CALCULATED"
@@ -59,7 +60,7 @@ def cell_texts(values: Iterable[Any]) -> list[str]:
 def _cell_text(value: Any) -> str:
     if isinstance(value, str):
         return _tidy([value])[0]
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf:
+    if isinstance(value, Real) and NUMBER.fullmatch(str(value)):
         return Stored(value)
     return "" if str(value) in ("None", "nan", "<NA>") else str(value).strip()
 

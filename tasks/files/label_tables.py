@@ -232,8 +232,8 @@ def _files(columns: _Columns) -> list[str]:
     table = columns.table
     names = columns.take(FILE, columns.options.file_column)
     if not names and table.rows:  # whatever its header, a column of names such as a.wav
-        named = filter(None, columns.free)
-        names = [name for name in named if all(map(names_audio, table.column(name)))]
+        first = zip(table.columns, table.rows[0], strict=True)
+        names = [name for name, cell in first if name in columns.free and names_audio(cell)]
         columns.free = [name for name in columns.free if name not in names]
     found = [table.column(name) for name in names]
     cells = max(found, key=lambda each: sum(map(len, each)), default=[""] * len(table.rows))

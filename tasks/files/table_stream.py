@@ -65,8 +65,8 @@ class TableStream:
             places[[head.index(name) for name in names], kind] = range(len(names))
         values = np.empty((len(numeric), len(lines)))
         letters = np.zeros((len(texts), len(lines), LONGEST_TEXT), np.uint8)
-        text, marks = "".join([*lines, "\n"]).encode(), (head.delimiter, head.decimal or ".")
-        if _rows.parse(text, *map(ord, marks), places, values, letters) < len(lines):
+        text, decimal = "".join([*lines, "\n"]).encode(), ord(head.decimal or ".")
+        if _rows.parse(text, ord(head.delimiter), decimal, places, values, letters) < len(lines):
             return None
         # Where nothing shows the decimal mark, 1.234 may be over a thousand.
         certain = head.decimal or head.delimiter == "," or (values == values.round()).all()
