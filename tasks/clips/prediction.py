@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,13 +29,6 @@ class Labels(Predictions):
     `probabilities`. One without a signal is "unknown", with no probability but a `reason`."""
 
     columns = ("file", "label", "probability")
-
-    def __init__(self, records: Sequence[Row]) -> None:
-        self._records = records
-
-    def records(self) -> Iterator[Row]:
-        """In the order of the inputs."""
-        return iter(self._records)
 
     def summary(self) -> str:
         """Why any clips are unknown."""
