@@ -67,6 +67,7 @@ TARGETS = {
             *["qemu-system-riscv32", "-M", "virt", "-bios", "none"],
             *[*QUIET, *COUNTING, *RISCV_SEMIHOSTING, "-kernel"],
         ],
+        ["-Wl,--defsym=__flash_size=0x1000000"],  # the default is 64 kB
     ),
     "avr": Target(
         ["avr-gcc", "-mmcu=atmega1284p"],

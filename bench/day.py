@@ -1,6 +1,8 @@
 """Whether the integer C drifts: one signal over and over, early and after many hours.
 
 python bench/day.py MODEL.npz [--hours 24]
+
+It takes any signal model but one of clips, which gives no score until its signal ends.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import numpy as np
 
 from nnlite import tasks
 from nnlite.tasks.export import self_test
+from nnlite.tasks.export.budget import RADIO_RATE
 from nnlite.tasks.export.code import code_for
 
 #: Of scores in a repeat. A noise floor's span and a network's step both divide it.
@@ -33,7 +36,7 @@ def early_and_late(model, hours: float) -> tuple[Repeat, Repeat]:
     samples = code.plan.samples.from_pcm(pcm)
     push, score = front.open(), chip.open_scorer()
     decode = chip.pipeline.decoder.open(timing, chip.classes)
-    last, kept = max(EARLY + 1, round(hours * 3600 * code.rate / length)), []
+    last, kept = max(EARLY + 1, round(hours * 3600 * (code.rate or RADIO_RATE) / length)), []
     for number in range(last + 1):
         scores = score(push(samples, False), False)
         spans = decode(scores, False)

@@ -20,7 +20,9 @@ static inline void nnl_average_push(const nnl_part *part, nnl_run *run, const nn
     const nnl_value divisor = average->divisor;
     nnl_value *mean = nnl_values(part, run), *end = mean + average->columns, *value = mean;
     if (!average->of_logs) {
-        for (; value < end; value++) *value = (state->frames ? *value : 0) + nnl_mul(*row++, divisor);
+        for (; value < end; value++) {
+            *value = (state->frames ? *value : 0) + nnl_mul(*row++, divisor);
+        }
     } else if (state->frames) {
         for (; value < end; value++) *value = nnl_log_add(*value, *row++ + divisor);
     } else {

@@ -21,7 +21,8 @@ typedef struct {
 
 NNL_INLINE nnl_value *nnl_cepstrum_history(const nnl_part *part, nnl_run *run) {
     const nnl_cepstrum_settings *cepstrum = (const nnl_cepstrum_settings *)part->settings;
-    return nnl_values(part, run) + cepstrum->first + (cepstrum->orders + 1) * cepstrum->coefficients;
+    return nnl_values(part, run) + cepstrum->first
+           + (cepstrum->orders + 1) * cepstrum->coefficients;
 }
 
 /* A column of the history, or its delta of some order, `age` frames ago. The edges repeat. */

@@ -17,7 +17,8 @@ typedef struct {
     int32_t started; /* a frame has had a signal */
 } nnl_clip_scorer_state;
 
-static inline void nnl_clip_scorer_push(const nnl_part *part, nnl_run *run, const nnl_value *frame) {
+static inline void nnl_clip_scorer_push(const nnl_part *part, nnl_run *run,
+                                        const nnl_value *frame) {
     const nnl_clip_scorer_settings *scorer = (const nnl_clip_scorer_settings *)part->settings;
     nnl_clip_scorer_state *state = (nnl_clip_scorer_state *)nnl_state(part, run);
     const int32_t classes = run->pipeline->classes;

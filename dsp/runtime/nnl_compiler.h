@@ -32,7 +32,7 @@
 #define NNL_SSE2 1
 #endif
 
-/* Before a loop of four passes: unroll it, where the processor has the registers to gain by that. */
+/* Before a loop of four passes: unroll it, where the processor has the registers for that. */
 #if !NNL_THUMB1 && !defined(__AVR__)
 #define NNL_UNROLL_FOUR NNL_UNROLL(4)
 #else

@@ -18,14 +18,17 @@ typedef struct {
     nnl_noise_state noise;
     int32_t frames, silent; /* of this window */
     int32_t has_offset;
-    nnl_value offset[2], offset_level; /* the DC offset now, and the level of the block that showed it */
+    nnl_value offset[2];    /* the DC offset now */
+    nnl_value offset_level; /* of the block that showed it */
 } nnl_decision_scorer_state;
 
-/* The DC offset may have moved since the calibration, and a stream cannot look ahead for it. So it is
- * the mean of the first block, of any far quieter one, or of one that is back near the calibration's. */
-static inline void nnl_follow_offset(const nnl_lag_features_settings *features, nnl_decision_scorer_state *state,
-                                     nnl_value *frame) {
-    const nnl_value least = features->log_least, departure = nnl_departure(features, frame, features->offset);
+/* The DC offset may have moved since the calibration, and a stream cannot look ahead for it. So it
+ * is the mean of the first block, of any far quieter one, or of one that is back near the
+ * calibration's. */
+static inline void nnl_follow_offset(const nnl_lag_features_settings *features,
+                                     nnl_decision_scorer_state *state, nnl_value *frame) {
+    const nnl_value least = features->log_least;
+    const nnl_value departure = nnl_departure(features, frame, features->offset);
     const int is_quieter = frame[NNL_POWER_COLUMN] < state->offset_level - 2 * NNL_LOG_TWO;
     const int is_back = departure <= least && nnl_departure(features, frame, state->offset) > least;
     nnl_value *mean = frame + NNL_MEAN_COLUMN;
@@ -40,8 +43,8 @@ static inline void nnl_follow_offset(const nnl_lag_features_settings *features, 
 }
 
 /* The status after a window without a silent block, from the sum of its frames. */
-static inline int32_t nnl_judge_noise(const nnl_decision_scorer_settings *scorer, nnl_noise_state *noise,
-                                      nnl_value *sum, nnl_value score) {
+static inline int32_t nnl_judge_noise(const nnl_decision_scorer_settings *scorer,
+                                      nnl_noise_state *noise, nnl_value *sum, nnl_value score) {
     const nnl_value steps = (nnl_value)scorer->window;
     nnl_value *shape = sum + NNL_CORRELATION_COLUMN;
     int k;
@@ -53,8 +56,10 @@ static inline int32_t nnl_judge_noise(const nnl_decision_scorer_settings *scorer
     return nnl_noise_status(scorer->check, noise, scorer->window);
 }
 
-static inline void nnl_decision_scorer_push(const nnl_part *part, nnl_run *run, const nnl_value *row) {
-    const nnl_decision_scorer_settings *scorer = (const nnl_decision_scorer_settings *)part->settings;
+static inline void nnl_decision_scorer_push(const nnl_part *part, nnl_run *run,
+                                            const nnl_value *row) {
+    const nnl_decision_scorer_settings *scorer =
+        (const nnl_decision_scorer_settings *)part->settings;
     nnl_decision_scorer_state *state = (nnl_decision_scorer_state *)nnl_state(part, run);
     nnl_value *sum = nnl_values(part, run), *frame = sum + NNL_LAG_COLUMNS, score;
     int k;
@@ -68,7 +73,8 @@ static inline void nnl_decision_scorer_push(const nnl_part *part, nnl_run *run, 
     score = *nnl_run_network(run, frame, NULL);
     if (++state->frames < scorer->window) return;
 
-    nnl_progress_of(run)->status = state->silent ? NNL_NO_SIGNAL : nnl_judge_noise(scorer, &state->noise, sum, score);
+    nnl_progress_of(run)->status =
+        state->silent ? NNL_NO_SIGNAL : nnl_judge_noise(scorer, &state->noise, sum, score);
     if (state->silent == scorer->window) {
         nnl_pass_scores(part, run, NULL);
     } else {

@@ -13,7 +13,7 @@ typedef struct {
 /* The state is one of these for each class. */
 typedef struct {
     int64_t now;        /* rows so far */
-    int64_t start, end; /* of the open event; it ended where the probability last fell below `off` */
+    int64_t start, end; /* of the open event, which ends where p last fell below `off` */
     int64_t reported;   /* the end of the last event reported */
     int32_t active;     /* the probability has reached `on`, and not yet fallen below `off` */
     int32_t open;       /* an event is going on, or is not yet reported */
@@ -35,7 +35,9 @@ static inline void nnl_close_event(const nnl_events_settings *events, nnl_run *r
 static inline void nnl_segment(const nnl_events_settings *events, nnl_run *run,
                                nnl_segmenter *segmenter, int32_t label, nnl_value p) {
     if (!segmenter->active && p >= events->on) {
-        if (segmenter->now - segmenter->end >= events->min_gap) nnl_close_event(events, run, segmenter, label);
+        if (segmenter->now - segmenter->end >= events->min_gap) {
+            nnl_close_event(events, run, segmenter, label);
+        }
         if (!segmenter->open) segmenter->start = segmenter->now;
         segmenter->active = segmenter->open = 1;
     } else if (p < events->off) {
@@ -46,7 +48,9 @@ static inline void nnl_segment(const nnl_events_settings *events, nnl_run *run,
         segmenter->end = segmenter->now;
     } else if (segmenter->open) {
         const int64_t gap = segmenter->now - segmenter->end;
-        if (gap >= events->min_gap && gap >= events->pad) nnl_close_event(events, run, segmenter, label);
+        if (gap >= events->min_gap && gap >= events->pad) {
+            nnl_close_event(events, run, segmenter, label);
+        }
     }
 }
 
@@ -54,7 +58,8 @@ static inline void nnl_events_push(const nnl_part *part, nnl_run *run, const nnl
     nnl_segmenter *segmenters = (nnl_segmenter *)nnl_state(part, run);
     int32_t c;
     for (c = 0; c < run->pipeline->classes; c++) {
-        nnl_segment((const nnl_events_settings *)part->settings, run, segmenters + c, c, p ? p[c] : 0);
+        nnl_segment((const nnl_events_settings *)part->settings, run, segmenters + c, c,
+                    p ? p[c] : 0);
     }
 }
 

@@ -20,7 +20,9 @@ typedef struct {
     int32_t leader; /* the class with the most votes */
 } nnl_exclusive_events_state;
 
-NNL_INLINE int64_t *nnl_votes(nnl_exclusive_events_state *state) { return (int64_t *)(void *)(state + 1); }
+NNL_INLINE int64_t *nnl_votes(nnl_exclusive_events_state *state) {
+    return (int64_t *)(void *)(state + 1);
+}
 
 NNL_INLINE void nnl_clear_votes(nnl_exclusive_events_state *state, int32_t classes) {
     memset(nnl_votes(state), 0, (size_t)classes * sizeof(int64_t));
@@ -50,8 +52,10 @@ static inline void nnl_cut_before_run(const nnl_events_settings *events, nnl_run
     nnl_clear_votes(state, run->pipeline->classes);
 }
 
-static inline void nnl_exclusive_events_push(const nnl_part *part, nnl_run *run, const nnl_value *p) {
-    const nnl_exclusive_events_settings *settings = (const nnl_exclusive_events_settings *)part->settings;
+static inline void nnl_exclusive_events_push(const nnl_part *part, nnl_run *run,
+                                             const nnl_value *p) {
+    const nnl_exclusive_events_settings *settings =
+        (const nnl_exclusive_events_settings *)part->settings;
     nnl_exclusive_events_state *state = (nnl_exclusive_events_state *)nnl_state(part, run);
     nnl_segmenter *segmenter = &state->segmenter;
     const int32_t classes = run->pipeline->classes;
@@ -79,12 +83,14 @@ static inline void nnl_exclusive_events_push(const nnl_part *part, nnl_run *run,
 }
 
 static inline void nnl_exclusive_events_flush(const nnl_part *part, nnl_run *run) {
-    const nnl_exclusive_events_settings *settings = (const nnl_exclusive_events_settings *)part->settings;
+    const nnl_exclusive_events_settings *settings =
+        (const nnl_exclusive_events_settings *)part->settings;
     nnl_exclusive_events_state *state = (nnl_exclusive_events_state *)nnl_state(part, run);
     nnl_end_run(state, run->pipeline->classes);
     nnl_close_event(settings->events, run, &state->segmenter, state->leader);
 }
 
-static const nnl_methods nnl_exclusive_events = {NULL, nnl_exclusive_events_push, nnl_exclusive_events_flush};
+static const nnl_methods nnl_exclusive_events = {NULL, nnl_exclusive_events_push,
+                                                 nnl_exclusive_events_flush};
 
 #endif

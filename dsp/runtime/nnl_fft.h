@@ -16,7 +16,7 @@ typedef struct {
     int32_t halve_first;        /* 1 if that is no power of four, so that one pass goes two ways */
     const nnl_pair *pass_roots; /* for each pass: W^j, or groups of W^2j, W^j and W^3j */
     const nnl_pair *real_roots; /* -i exp(-i pi k / points), for k < points / 2 */
-    const uint16_t *places;     /* where the FFT leaves a group of bins k, and then bins points - k */
+    const uint16_t *places; /* where the FFT leaves a group of bins k, and then bins points - k */
 } nnl_fft;
 
 NNL_INLINE nnl_complex nnl_complex_of(nnl_vector re, nnl_vector im) {
@@ -97,7 +97,8 @@ NNL_CALLED void nnl_radix4_pass(nnl_value *z, const nnl_value *end, size_t quart
     } while (z != end);
 }
 
-NNL_INLINE nnl_vector nnl_store_result(nnl_value *z, int point, nnl_complex result, nnl_vector size) {
+NNL_INLINE nnl_vector nnl_store_result(nnl_value *z, int point, nnl_complex result,
+                                       nnl_vector size) {
     nnl_store_across(z, point, result);
     return nnl_track_size(nnl_track_size(size, result.re), result.im);
 }
@@ -123,7 +124,8 @@ NNL_CALLED int nnl_last_pass(nnl_value *z, const nnl_value *end) {
 /* From two bins of the complex FFT Z, which are mirror images, to the same two of X / 2. The
  * spectra of the even and of the odd samples are the parts of Z that are symmetric and
  * antisymmetric, and X[k] = even + W^k odd. */
-NNL_INLINE void nnl_real_bins(nnl_complex *low, nnl_complex *high, const nnl_pair *root, int shift) {
+NNL_INLINE void nnl_real_bins(nnl_complex *low, nnl_complex *high, const nnl_pair *root,
+                              int shift) {
     const nnl_value rounding = nnl_rounding(shift);
     nnl_complex even, odd;
     nnl_combine(low, high);
@@ -135,7 +137,8 @@ NNL_INLINE void nnl_real_bins(nnl_complex *low, nnl_complex *high, const nnl_pai
 }
 
 /* From the complex FFT in z to the powers of X / 2, but for the middle one. */
-NNL_CALLED void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shift, nnl_power *power) {
+NNL_CALLED void nnl_real_powers(const nnl_fft *fft, const nnl_value *z, int shift,
+                                nnl_power *power) {
     const nnl_pair *root = fft->real_roots;
     const uint16_t *places = fft->places;
     nnl_power *low = power, *high = power + fft->points;

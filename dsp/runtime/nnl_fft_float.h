@@ -33,7 +33,8 @@ NNL_INLINE nnl_vector nnl_times_high(nnl_vector x, const nnl_pair *pair) { retur
 
 /* The complex product of z and a pair. */
 NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pair) {
-    const nnl_complex y = {z.re * pair->low - z.im * pair->high, z.re * pair->high + z.im * pair->low};
+    const nnl_complex y = {z.re * pair->low - z.im * pair->high,
+                           z.re * pair->high + z.im * pair->low};
     return y;
 }
 
@@ -73,7 +74,8 @@ NNL_INLINE void nnl_store_power(nnl_power *to, nnl_complex z) { *to = z.re * z.r
 NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) { nnl_store_power(to, z); }
 
 /* sum + four weighted powers. */
-NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
+NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power,
+                                 const nnl_bin_weight *weight) {
     return sum + power[0] * weight[0] + power[1] * weight[1] + power[2] * weight[2]
            + power[3] * weight[3];
 }

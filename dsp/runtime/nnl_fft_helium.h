@@ -76,5 +76,7 @@ NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) {
 
 /* Here the size is kept as the fewest bits that any value has had to spare. */
 #define NNL_NO_SIZE vdupq_n_s32(31)
-NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return vminq_s32(size, vclsq_s32(x)); }
+NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) {
+    return vminq_s32(size, vclsq_s32(x));
+}
 NNL_INLINE int nnl_size_bits(nnl_vector size) { return 31 - vminvq_s32(31, size); }

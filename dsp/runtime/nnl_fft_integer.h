@@ -113,7 +113,9 @@ NNL_INLINE void nnl_store_power(nnl_power *to, nnl_complex z) {
 NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) { nnl_store_power(to, z); }
 
 #define NNL_NO_SIZE 0
-NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return size | (x ^ (x >> 31)); }
+NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) {
+    return size | (x ^ (x >> 31));
+}
 NNL_INLINE int nnl_size_bits(nnl_vector size) { return nnl_bit_length((uint32_t)size); }
 
 #endif
@@ -171,7 +173,8 @@ NNL_INLINE nnl_complex nnl_rotated(nnl_complex z, const nnl_pair *pair) {
     return y;
 }
 
-NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl_bin_weight *weight) {
+NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power,
+                                 const nnl_bin_weight *weight) {
 #if NNL_HELIUM
     return vmlaldavaq_u32(sum, vldrwq_u32(power), vldrhq_u32(weight));
 #elif NNL_THUMB1
@@ -188,7 +191,8 @@ NNL_INLINE nnl_band nnl_add_four(nnl_band sum, const nnl_power *power, const nnl
                 "muls %[half], %[factor]\n"
                 "adds %[high], %[half]"
                 : [high] "+l"(high), [low] "+l"(low), [half] "=&l"(half)
-                : [factor] "l"((uint32_t)weight[k]), [low_half] "m"(halves[0]), [high_half] "m"(halves[1])
+                : [factor] "l"((uint32_t)weight[k]), [low_half] "m"(halves[0]),
+                  [high_half] "m"(halves[1])
                 : "cc", "memory");
     }
     return sum + ((nnl_band)high << 16) + low;

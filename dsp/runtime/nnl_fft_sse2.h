@@ -88,7 +88,9 @@ NNL_INLINE void nnl_store_power_backwards(nnl_power *to, nnl_complex z) {
 }
 
 #define NNL_NO_SIZE {0}
-NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) { return size | (x ^ (x >> 31)); }
+NNL_INLINE nnl_vector nnl_track_size(nnl_vector size, nnl_vector x) {
+    return size | (x ^ (x >> 31));
+}
 
 NNL_INLINE int nnl_size_bits(nnl_vector size) {
     return nnl_bit_length((uint32_t)(size[0] | size[1] | size[2] | size[3]));

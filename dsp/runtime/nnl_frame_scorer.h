@@ -40,7 +40,8 @@ static inline void nnl_frame_scorer_flush(const nnl_part *part, nnl_run *run) {
     for (; padding && state->waiting; padding--) nnl_score_frame(part, run);
 }
 
-static inline void nnl_frame_scorer_push(const nnl_part *part, nnl_run *run, const nnl_value *frame) {
+static inline void nnl_frame_scorer_push(const nnl_part *part, nnl_run *run,
+                                         const nnl_value *frame) {
     const nnl_frame_scorer_settings *scorer = (const nnl_frame_scorer_settings *)part->settings;
     nnl_frame_scorer_state *state = (nnl_frame_scorer_state *)nnl_state(part, run);
     if (frame) {

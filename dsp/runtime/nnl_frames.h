@@ -18,7 +18,8 @@ typedef struct {
     int32_t started; /* a frame has been complete */
 } nnl_frames_state;
 
-typedef void nnl_analysis(const nnl_part *part, nnl_run *run, const nnl_sample *frame, int32_t filled);
+typedef void nnl_analysis(const nnl_part *part, nnl_run *run, const nnl_sample *frame,
+                          int32_t filled);
 
 NNL_INLINE nnl_sample *nnl_frame_of(nnl_frames_state *state) {
     return (nnl_sample *)(void *)(state + 1) + NNL_BEFORE;
@@ -29,7 +30,7 @@ NNL_CALLED void nnl_copy_samples(nnl_sample *to, const nnl_sample *from, size_t 
 #if NNL_HELIUM && NNL_INT8
     for (; count >= 8; count -= 8, from += 8, to += 8) vstrhq_s16(to, vldrhq_s16(from));
     vstrhq_p_s16(to, vldrhq_z_s16(from, vctp16q(count)), vctp16q(count));
-#elif NNL_THUMB2 || defined(__x86_64__) || defined(__aarch64__) /* whose libraries copy whole words */
+#elif NNL_THUMB2 || defined(__x86_64__) || defined(__aarch64__) /* whose memmove is quick */
     memmove(to, from, count * sizeof *to);
 #else
     const nnl_sample *end = from + count;

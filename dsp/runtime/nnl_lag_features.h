@@ -19,13 +19,16 @@ typedef struct {
 } nnl_lag_features_state;
 
 /* The log of |mean - offset|^2 over the block's power. */
-static inline nnl_value nnl_departure(const nnl_lag_features_settings *settings, const nnl_value *frame,
-                                      const nnl_value *offset) {
-    const nnl_value i = frame[NNL_MEAN_COLUMN] - offset[0], q = frame[NNL_MEAN_COLUMN + 1] - offset[1];
-    return nnl_log_wide((nnl_wide)i * i + (nnl_wide)q * q, 0) + settings->log_unit - frame[NNL_POWER_COLUMN];
+static inline nnl_value nnl_departure(const nnl_lag_features_settings *settings,
+                                      const nnl_value *frame, const nnl_value *offset) {
+    const nnl_value i = frame[NNL_MEAN_COLUMN] - offset[0];
+    const nnl_value q = frame[NNL_MEAN_COLUMN + 1] - offset[1];
+    return nnl_log_wide((nnl_wide)i * i + (nnl_wide)q * q, 0) + settings->log_unit
+           - frame[NNL_POWER_COLUMN];
 }
 
-static inline void nnl_lag_features_push(const nnl_part *part, nnl_run *run, const nnl_value *frame) {
+static inline void nnl_lag_features_push(const nnl_part *part, nnl_run *run,
+                                         const nnl_value *frame) {
     const nnl_lag_features_settings *settings = (const nnl_lag_features_settings *)part->settings;
     nnl_lag_features_state *state = (nnl_lag_features_state *)nnl_state(part, run);
     nnl_value *features = nnl_values(part, run), *shape = features + NNL_SHAPE_COLUMN;
@@ -38,7 +41,9 @@ static inline void nnl_lag_features_push(const nnl_part *part, nnl_run *run, con
             const nnl_value share = nnl_logistic(carrier); /* of the whole power */
             level += nnl_log_add(0, carrier);
             for (k = 0; k < 2 * NNL_LAGS; k++) shape[k] = nnl_mul(NNL_ONE - share, shape[k]);
-            for (k = 0; k < NNL_LAGS; k++) shape[2 * k] += share; /* a constant's is 1 at every lag */
+            for (k = 0; k < NNL_LAGS; k++) {
+                shape[2 * k] += share; /* a constant's is 1 at every lag */
+            }
         }
     }
     features[NNL_RISE_COLUMN] = state->started ? level - features[NNL_LEVEL_COLUMN] : 0;

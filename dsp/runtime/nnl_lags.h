@@ -39,7 +39,8 @@ typedef struct {
 
 /* The mean of the head's n samples, and the bound. Differences from the first sample are summed,
  * so that a constant has exactly itself as its mean. */
-static inline void nnl_set_limiter(nnl_lags_state *state, const nnl_value *z, int32_t n, nnl_value limit) {
+static inline void nnl_set_limiter(nnl_lags_state *state, const nnl_value *z, int32_t n,
+                                   nnl_value limit) {
     nnl_wide deviation = 0;
     int32_t part, t;
     for (part = 0; part < 2; part++) {
@@ -110,7 +111,8 @@ static inline void nnl_lag_frame(const nnl_lags_settings *settings, const nnl_la
     const nnl_wide limited = sums->lags[0][0] - of_mean;
     nnl_value *correlation = frame + NNL_CORRELATION_COLUMN;
     int part, k;
-    frame[NNL_POWER_COLUMN] = energy > 0 ? nnl_log_wide(energy, 0) + settings->log_unit : NNL_LOG_ZERO;
+    frame[NNL_POWER_COLUMN] =
+        energy > 0 ? nnl_log_wide(energy, 0) + settings->log_unit : NNL_LOG_ZERO;
     for (part = 0; part < 2; part++) {
         frame[NNL_MEAN_COLUMN + part] = state->centre[part] + (nnl_value)(sums->y[part] / n);
     }
@@ -145,13 +147,15 @@ static inline void nnl_add_piece(const nnl_part *part, nnl_run *run) {
     nnl_pass_on(part, run, frame);
 }
 
-static inline void nnl_lags_take(const nnl_part *part, nnl_run *run, const nnl_sample *samples, size_t count) {
+static inline void nnl_lags_take(const nnl_part *part, nnl_run *run, const nnl_sample *samples,
+                                 size_t count) {
     const nnl_lags_settings *settings = (const nnl_lags_settings *)part->settings;
     nnl_lags_state *state = (nnl_lags_state *)nnl_state(part, run);
     nnl_value *piece = nnl_values(part, run) + NNL_LAG_COLUMNS + 2 * NNL_LAGS;
     while (count) {
         const int32_t left = settings->block - state->done;
-        const size_t room = (size_t)((left < settings->piece ? left : settings->piece) - state->filled);
+        const size_t room =
+            (size_t)((left < settings->piece ? left : settings->piece) - state->filled);
         const size_t taken = count < room ? count : room;
         nnl_value *to = piece + 2 * state->filled;
         size_t i;

@@ -16,7 +16,7 @@ typedef struct {
 /* Where results go, from inside push and flush. Either function may be NULL. */
 typedef struct {
     void (*event)(void *user, const nnl_event *event);
-    void (*scores)(void *user, const float *p); /* probabilities of each frame, window or decision */
+    void (*scores)(void *user, const float *p); /* each frame's or window's probabilities */
     void *user;
 } nnl_listener;
 

@@ -41,7 +41,9 @@ static inline nnl_value nnl_asinh(nnl_value x) {
 NNL_INLINE nnl_value nnl_logistic(nnl_value x) { return nnl_float_sigmoid(x); }
 
 /* part / whole, for a part that is no larger than the whole; 0 if there is no whole. */
-static inline nnl_value nnl_fraction(nnl_wide part, nnl_wide whole) { return whole > 0 ? part / whole : 0; }
+static inline nnl_value nnl_fraction(nnl_wide part, nnl_wide whole) {
+    return whole > 0 ? part / whole : 0;
+}
 
 /* A score, for the listener. */
 static inline void nnl_write_float(float *to, nnl_value score) { *to = score; }

@@ -114,7 +114,8 @@ NNL_INLINE nnl_value nnl_asinh(nnl_value x) {
 
 /* To 2e-4. */
 static inline nnl_value nnl_logistic(nnl_value x) {
-    return 2 * nnl_largest_lane(nnl_lanes_sigmoid(nnl_lanes_of(nnl_shift(x, NNL_SIGMOID_BITS - 16))));
+    const nnl_lanes logit = nnl_lanes_of(nnl_shift(x, NNL_SIGMOID_BITS - 16));
+    return 2 * nnl_largest_lane(nnl_lanes_sigmoid(logit));
 }
 
 static inline nnl_value nnl_fraction(nnl_wide part, nnl_wide whole) {
@@ -145,7 +146,9 @@ static inline nnl_sample nnl_sample_from_float(const float *from, int has_gaps) 
     exponent = (int)(bits >> 23 & 255) - 127;
     if (exponent == 128) return has_gaps ? NNL_GAP : 0; /* not finite */
     if (exponent < -16) return 0;
-    if (exponent < 0) size = (int32_t)(((((bits & 0x7FFFFF) | 0x800000) >> (7 - exponent)) + 1) / 2);
+    if (exponent < 0) {
+        size = (int32_t)(((((bits & 0x7FFFFF) | 0x800000) >> (7 - exponent)) + 1) / 2);
+    }
     if (size == 32768 && (has_gaps || !(bits >> 31))) size = 32767;
     return (nnl_sample)(bits >> 31 ? -size : size);
 }

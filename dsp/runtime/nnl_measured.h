@@ -1,5 +1,5 @@
 /* The mel front end, with two measures before the bands: the frame's mean magnitude, and how often
- * it crosses +threshold or -threshold. Both are about the frame's mean, as an offset is no sound. */
+ * it crosses +threshold or -threshold. Both are about the frame's mean: an offset is no sound. */
 #ifndef NNL_MEASURED_H
 #define NNL_MEASURED_H
 

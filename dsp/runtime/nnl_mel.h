@@ -23,7 +23,8 @@ typedef struct {
 } nnl_mel_settings;
 
 /* z[n] = window[n] (frame[n] - preemphasis frame[n - 1]), with two samples to a point. */
-NNL_CALLED void nnl_apply_window(const nnl_mel_settings *mel, const nnl_sample *frame, nnl_value *z) {
+NNL_CALLED void nnl_apply_window(const nnl_mel_settings *mel, const nnl_sample *frame,
+                                 nnl_value *z) {
     const nnl_value preemphasis = mel->preemphasis;
     const nnl_pair *window = mel->window, *end = window + (mel->framing->length + 7) / 8 * 4;
     for (; window != end; window += NNL_GROUP, frame += 2 * NNL_GROUP, z += 2 * NNL_GROUP) {
@@ -48,7 +49,9 @@ static inline void nnl_zero_from(nnl_value *z, size_t first, size_t points) {
     for (; n < 2 * points; n += 2 * NNL_GROUP) {
         int i;
         NNL_UNROLL_FOUR
-        for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) nnl_store_points(z + n + 2 * i, nnl_complex_of(zero, zero));
+        for (i = 0; i < NNL_GROUP; i += NNL_WIDTH) {
+            nnl_store_points(z + n + 2 * i, nnl_complex_of(zero, zero));
+        }
         NNL_KEEP_ORDER();
     }
 }

@@ -22,7 +22,7 @@ typedef struct {
     nnl_value origin; /* the first noise's level */
 } nnl_noise_state;
 
-/* The squared distance of the mean shape of so many `steps` from the noise's, in its own spreads. */
+/* The squared distance of the mean shape of so many `steps` from the noise's, in its spreads. */
 static inline nnl_wide nnl_shape_distance(const nnl_value *shape, int32_t steps) {
     nnl_wide sum = 0;
     int k;
@@ -31,8 +31,8 @@ static inline nnl_wide nnl_shape_distance(const nnl_value *shape, int32_t steps)
 }
 
 /* A signal can explain a higher level if it changes the shape, but never a lower one. */
-static inline void nnl_follow_level(const nnl_noise_check *check, nnl_noise_state *state, nnl_value level,
-                                    int noise_like) {
+static inline void nnl_follow_level(const nnl_noise_check *check, nnl_noise_state *state,
+                                    nnl_value level, int noise_like) {
     if (!check->has_bounds && !state->has_origin) {
         state->has_origin = noise_like;
         state->origin = level;
@@ -47,8 +47,9 @@ static inline void nnl_follow_level(const nnl_noise_check *check, nnl_noise_stat
 }
 
 /* Take a decision's mean level, its mean shape in spreads, and its verdict. */
-static inline void nnl_check_noise(const nnl_noise_check *check, nnl_noise_state *state, nnl_value level,
-                                   const nnl_value *shape, int32_t steps, int occupied) {
+static inline void nnl_check_noise(const nnl_noise_check *check, nnl_noise_state *state,
+                                   nnl_value level, const nnl_value *shape, int32_t steps,
+                                   int occupied) {
     int k;
     nnl_follow_level(check, state, level, nnl_shape_distance(shape, steps) < check->chi2);
     state->seen++;
@@ -67,11 +68,16 @@ static inline int32_t nnl_noise_status(const nnl_noise_check *check, const nnl_n
                                        int32_t steps) {
     nnl_value shape[2 * NNL_LAGS];
     int k;
-    if (state->run && (state->run == check->patience || 4 * state->run >= state->seen)) return NNL_OTHER_GAIN;
+    if (state->run && (state->run == check->patience || 4 * state->run >= state->seen)) {
+        return NNL_OTHER_GAIN;
+    }
     if (100 * state->vacant > 95 * state->seen) return NNL_USUAL_NOISE;
     if (100 * state->vacant <= 2 * state->seen) return NNL_OTHER_NOISE;
-    for (k = 0; k < 2 * NNL_LAGS; k++) shape[k] = (nnl_value)(state->total[k] / (nnl_wide)state->vacant);
-    if (nnl_shape_distance(shape, steps) > check->tolerance + check->chi2 / (nnl_value)state->vacant) {
+    for (k = 0; k < 2 * NNL_LAGS; k++) {
+        shape[k] = (nnl_value)(state->total[k] / (nnl_wide)state->vacant);
+    }
+    if (nnl_shape_distance(shape, steps)
+        > check->tolerance + check->chi2 / (nnl_value)state->vacant) {
         return NNL_OTHER_NOISE;
     }
     return NNL_USUAL_NOISE;

@@ -51,7 +51,9 @@ NNL_CALLED void nnl_follow_floor(const nnl_noise_floor_settings *settings, int32
 /* A span has ended. What has lasted for two spans is the new floor. */
 static inline void nnl_end_span(nnl_band_floor *band, int32_t bands, int first_span) {
     for (; bands; bands--, band++) {
-        if (!first_span) band->floor = nnl_larger(band->floor, nnl_smaller(band->lowest, band->lowest_before));
+        if (!first_span) {
+            band->floor = nnl_larger(band->floor, nnl_smaller(band->lowest, band->lowest_before));
+        }
         band->lowest_before = band->lowest;
     }
 }

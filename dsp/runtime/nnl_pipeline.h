@@ -74,7 +74,9 @@ static inline int32_t nnl_argmax(const nnl_value *p, int32_t count) {
 }
 
 NNL_INLINE void *nnl_at(nnl_run *run, int32_t place) { return run->memory + place; }
-NNL_INLINE void *nnl_state(const nnl_part *part, nnl_run *run) { return nnl_at(run, part->state_at); }
+NNL_INLINE void *nnl_state(const nnl_part *part, nnl_run *run) {
+    return nnl_at(run, part->state_at);
+}
 NNL_INLINE nnl_progress *nnl_progress_of(nnl_run *run) { return (nnl_progress *)nnl_at(run, 0); }
 
 NNL_INLINE nnl_value *nnl_values(const nnl_part *part, nnl_run *run) {
@@ -96,7 +98,8 @@ NNL_INLINE void nnl_pass_on(const nnl_part *part, nnl_run *run, const nnl_value 
 
 /* For scorers: a frame through the inputs and the network. Returns the network's outputs, which
  * last until its next step, or NULL if this frame completes no step. */
-static inline const nnl_value *nnl_run_network(nnl_run *run, const nnl_value *frame, nnl_wide *input_sums) {
+static inline const nnl_value *nnl_run_network(nnl_run *run, const nnl_value *frame,
+                                               nnl_wide *input_sums) {
     const nnl_part *first = run->pipeline->inputs;
     run->outputs = NULL;
     run->input_sums = input_sums;
@@ -107,7 +110,8 @@ static inline const nnl_value *nnl_run_network(nnl_run *run, const nnl_value *fr
 /* For scorers: the inputs and the network begin anew. */
 static inline void nnl_restart_network(nnl_run *run) {
     const nnl_pipeline *pipeline = run->pipeline;
-    memset(nnl_at(run, pipeline->restart_at), 0, (size_t)(pipeline->restart_end - pipeline->restart_at));
+    memset(nnl_at(run, pipeline->restart_at), 0,
+           (size_t)(pipeline->restart_end - pipeline->restart_at));
 }
 
 /* For scorers: give the probabilities p (classes) to the listener. Where there is no signal to
@@ -142,7 +146,9 @@ static inline void nnl_report_span(nnl_run *run, int64_t first, int64_t end, int
     event.start = nnl_row_start(run, first);
     event.end = nnl_row_start(run, end);
     event.label = (int)label;
-    if (listener && listener->event && event.start < event.end) listener->event(listener->user, &event);
+    if (listener && listener->event && event.start < event.end) {
+        listener->event(listener->user, &event);
+    }
 }
 
 /* Take `count` samples, each with a value for every channel. */

@@ -65,16 +65,19 @@ static inline void nnl_analyse_channel(const nnl_sensor_bands_settings *settings
     variance = nnl_covariance(settings->framing, frame, channels, c, c) + settings->floor;
     own->spread = nnl_root(variance);
     row += c;
-    row[NNL_MEANS * count] = nnl_mul(settings->unit, first * NNL_ONE + nnl_quotient(sum, (nnl_wide)length));
+    row[NNL_MEANS * count] =
+        nnl_mul(settings->unit, first * NNL_ONE + nnl_quotient(sum, (nnl_wide)length));
     row[NNL_LOG_VARIANCES * count] = nnl_log_wide(variance, 0) + settings->log_unit;
     row[NNL_HIGHEST * count] = nnl_quotient(highest * spread_unit, own->spread);
     row[NNL_LOWEST * count] = nnl_quotient(lowest * spread_unit, own->spread);
     nnl_log_mel(settings->spectrum, run, centred, length, logs);
-    for (n = 0; n < bands; n++) row[(NNL_FIRST_BAND + n) * count] = nnl_log_add(logs[n], settings->log_floor);
+    for (n = 0; n < bands; n++) {
+        row[(NNL_FIRST_BAND + n) * count] = nnl_log_add(logs[n], settings->log_floor);
+    }
 }
 
-static inline void nnl_sensor_bands_analyse(const nnl_part *part, nnl_run *run, const nnl_sample *frame,
-                                            int32_t filled) {
+static inline void nnl_sensor_bands_analyse(const nnl_part *part, nnl_run *run,
+                                            const nnl_sample *frame, int32_t filled) {
     const nnl_sensor_bands_settings *settings = (const nnl_sensor_bands_settings *)part->settings;
     const int32_t count = settings->framing->channels;
     nnl_value *row = nnl_values(part, run);
@@ -91,14 +94,15 @@ static inline void nnl_sensor_bands_analyse(const nnl_part *part, nnl_run *run, 
     for (i = 0; i < count; i++) {
         for (j = i + 1; j < count; j++) {
             const nnl_wide covariance = nnl_covariance(settings->framing, frame, channels, i, j);
-            *correlation++ = nnl_quotient(covariance, (nnl_wide)channels[i].spread * channels[j].spread);
+            *correlation++ =
+                nnl_quotient(covariance, (nnl_wide)channels[i].spread * channels[j].spread);
         }
     }
     nnl_pass_on(part, run, row);
 }
 
-static inline void nnl_sensor_bands_take(const nnl_part *part, nnl_run *run, const nnl_sample *samples,
-                                         size_t count) {
+static inline void nnl_sensor_bands_take(const nnl_part *part, nnl_run *run,
+                                         const nnl_sample *samples, size_t count) {
     const nnl_sensor_bands_settings *settings = (const nnl_sensor_bands_settings *)part->settings;
     nnl_fill_frames(part, run, settings->framing, samples, count, nnl_sensor_bands_analyse);
 }

@@ -10,8 +10,10 @@ typedef struct {
     const nnl_value *centre, *scale;
 } nnl_spreads_settings;
 
-static inline nnl_value nnl_in_spreads(const nnl_spreads_settings *scaler, int column, nnl_value feature) {
-    const nnl_wide x = (nnl_wide)(feature - scaler->centre[column]) * scaler->scale[column] / NNL_ONE;
+static inline nnl_value nnl_in_spreads(const nnl_spreads_settings *scaler, int column,
+                                       nnl_value feature) {
+    const nnl_wide x =
+        (nnl_wide)(feature - scaler->centre[column]) * scaler->scale[column] / NNL_ONE;
     if (x > NNL_MAX_SPREADS) return NNL_MAX_SPREADS;
     return x < -NNL_MAX_SPREADS ? -NNL_MAX_SPREADS : (nnl_value)x;
 }
@@ -20,7 +22,9 @@ static inline void nnl_spreads_push(const nnl_part *part, nnl_run *run, const nn
     const nnl_spreads_settings *scaler = (const nnl_spreads_settings *)part->settings;
     nnl_value *x = nnl_values(part, run);
     int k;
-    for (k = 0; k < NNL_SHAPE_COLUMN + 2 * NNL_LAGS; k++) x[k] = nnl_in_spreads(scaler, k, features[k]);
+    for (k = 0; k < NNL_SHAPE_COLUMN + 2 * NNL_LAGS; k++) {
+        x[k] = nnl_in_spreads(scaler, k, features[k]);
+    }
     x[NNL_LEVEL_COLUMN] = nnl_larger(x[NNL_LEVEL_COLUMN], 0);
     nnl_pass_on(part, run, x);
 }

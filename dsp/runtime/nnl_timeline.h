@@ -93,7 +93,8 @@ static inline void nnl_timeline_push(const nnl_part *part, nnl_run *run, const n
 static inline void nnl_timeline_flush(const nnl_part *part, nnl_run *run) {
     const nnl_timeline_state *state = (const nnl_timeline_state *)nnl_state(part, run);
     nnl_settle(part, run, 0);
-    nnl_report_span(run, state->first, NNL_TO_THE_END, state->decided ? state->label : run->pipeline->classes);
+    nnl_report_span(run, state->first, NNL_TO_THE_END,
+                    state->decided ? state->label : run->pipeline->classes);
 }
 
 static const nnl_methods nnl_timeline = {NULL, nnl_timeline_push, nnl_timeline_flush};

@@ -35,8 +35,8 @@ typedef struct {
 } nnl_window_scorer_state;
 
 /* Replace the network's probabilities p (classes) by the gate's verdict, if it gives one. */
-static inline void nnl_apply_gate(const nnl_gate *gate, nnl_window_scorer_state *state, nnl_value *p,
-                                  int32_t classes) {
+static inline void nnl_apply_gate(const nnl_gate *gate, nnl_window_scorer_state *state,
+                                  nnl_value *p, int32_t classes) {
     const nnl_value magnitude = (nnl_value)(state->magnitudes / (nnl_wide)state->audible);
     const nnl_value crossings = (nnl_value)(state->crossings / (nnl_wide)state->audible);
     const int quiet = magnitude <= gate->magnitude && crossings <= gate->crossings;
@@ -50,18 +50,22 @@ static inline void nnl_apply_gate(const nnl_gate *gate, nnl_window_scorer_state 
     }
 }
 
-NNL_INLINE nnl_wide *nnl_input_sums(nnl_window_scorer_state *state) { return (nnl_wide *)(void *)(state + 1); }
+NNL_INLINE nnl_wide *nnl_input_sums(nnl_window_scorer_state *state) {
+    return (nnl_wide *)(void *)(state + 1);
+}
 
 /* Clear the probabilities p if the window is unlike every class. */
-static inline void nnl_apply_novelty(const nnl_novelty *novelty, nnl_window_scorer_state *state, nnl_run *run,
-                                     nnl_value *p) {
+static inline void nnl_apply_novelty(const nnl_novelty *novelty, nnl_window_scorer_state *state,
+                                     nnl_run *run, nnl_value *p) {
     nnl_value *means = nnl_scratch(run);
     int32_t f;
     for (f = 0; f < novelty->features; f++) {
         means[f] = (nnl_value)(nnl_input_sums(state)[f] / (nnl_wide)state->audible);
     }
     nnl_progress_of(run)->anomaly = nnl_anomaly_score(novelty, means);
-    if (nnl_progress_of(run)->anomaly > NNL_ONE) memset(p, 0, (size_t)run->pipeline->classes * sizeof *p);
+    if (nnl_progress_of(run)->anomaly > NNL_ONE) {
+        memset(p, 0, (size_t)run->pipeline->classes * sizeof *p);
+    }
 }
 
 static inline void nnl_end_window(const nnl_part *part, nnl_run *run) {
@@ -86,11 +90,13 @@ static inline void nnl_end_window(const nnl_part *part, nnl_run *run) {
     state->started = 1;
 }
 
-static inline void nnl_window_scorer_push(const nnl_part *part, nnl_run *run, const nnl_value *frame) {
+static inline void nnl_window_scorer_push(const nnl_part *part, nnl_run *run,
+                                          const nnl_value *frame) {
     const nnl_window_scorer_settings *scorer = (const nnl_window_scorer_settings *)part->settings;
     nnl_window_scorer_state *state = (nnl_window_scorer_state *)nnl_state(part, run);
     if (frame && (!scorer->measured || frame[0] >= scorer->silence)) {
-        const nnl_value *p = nnl_run_network(run, frame, scorer->novelty ? nnl_input_sums(state) : NULL);
+        const nnl_value *p =
+            nnl_run_network(run, frame, scorer->novelty ? nnl_input_sums(state) : NULL);
         if (p) nnl_copy_row(nnl_values(part, run), p, run->pipeline->classes);
         state->audible++;
         if (scorer->gate) {
@@ -105,9 +111,12 @@ static inline void nnl_window_scorer_push(const nnl_part *part, nnl_run *run, co
 static inline void nnl_window_scorer_flush(const nnl_part *part, nnl_run *run) {
     const nnl_window_scorer_settings *scorer = (const nnl_window_scorer_settings *)part->settings;
     const nnl_window_scorer_state *state = (const nnl_window_scorer_state *)nnl_state(part, run);
-    if (state->frames && (!state->started || 2 * state->frames >= scorer->window)) nnl_end_window(part, run);
+    if (state->frames && (!state->started || 2 * state->frames >= scorer->window)) {
+        nnl_end_window(part, run);
+    }
 }
 
-static const nnl_methods nnl_window_scorer = {NULL, nnl_window_scorer_push, nnl_window_scorer_flush};
+static const nnl_methods nnl_window_scorer = {NULL, nnl_window_scorer_push,
+                                              nnl_window_scorer_flush};
 
 #endif

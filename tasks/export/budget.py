@@ -1,6 +1,8 @@
 """What an export will need on each core, estimated from its tables.
 
-The constants are fitted to the counts of `bench/exports.py`, which prints both side by side.
+The constants are fitted to the counts of `bench/exports.py`, which prints both side by side. Flash
+and RAM are meant as upper bounds. Instructions are good to about a fifth in integers, and to a
+half in float.
 """
 
 from __future__ import annotations
@@ -30,9 +32,11 @@ class Work(NamedTuple):
     """What an export does in some time. A `Core` has the instructions for one of each."""
 
     multiply_adds: float = 0  #: in the network's products
-    values: float = 0  #: that the network works on otherwise, weighted by VALUE_COSTS
-    scalar: float = 0  #: the parts' instructions on a Cortex-M4 in integers,
-    in_lanes: float = 0  #: and apart from those, the ones in loops that use nnl_vector
+    # The next three are the instructions that a Cortex-M4 takes in integers.
+    in_layers: float = 0  #: the rest of the network's
+    scalar: float = 0  #: the parts', outside loops that use nnl_vector
+    in_lanes: float = 0  #: and inside them
+    long_products: float = 0  #: the parts' products of 64 bits, which some cores lack
 
 
 class Core(NamedTuple):
@@ -53,39 +57,44 @@ NAMES = {
     "rv32imc": "RV32IMC",
 }
 IN_INTEGERS = {
-    "m4f": Core(Work(1.05, 12, 1, 1), 1500, 1, 640),
-    "m55": Core(Work(0.4, 5, 1, 0.43), 1500, 1.1, 720),
-    "m3": Core(Work(2.7, 12, 1, 1.2), 1500, 1, 640),
-    "m0plus": Core(Work(3.5, 16, 1.6, 3.2), 2000, 1.15, 800),
-    "rv32imc": Core(Work(3.8, 12, 1.1, 1.4), 1500, 1.1, 640),
+    "m4f": Core(Work(0.9, 1.55, 1, 0.85, 0), 900, 1, 704),
+    "m55": Core(Work(0.22, 1.2, 1, 0.22, 0), 900, 1, 896),
+    "m3": Core(Work(2, 1.7, 0.97, 0.95, 0), 1500, 1, 704),
+    "m0plus": Core(Work(3.2, 3.3, 2.2, 2.6, 52), 1000, 1.15, 896),
+    "rv32imc": Core(Work(3.2, 2.2, 1.25, 1.2, 5), 1200, 1.35, 704),
 }
-IN_FLOAT = IN_INTEGERS
+IN_FLOAT = {
+    "m4f": Core(Work(6.2, 1.2, 0.7, 1.4, 3.7), 400, 0.85, 768),
+    "m55": Core(Work(2, 1.4, 0.3, 1.6, 5.3), 400, 0.85, 768),
+    "m3": Core(Work(100, 10, 12, 22, 72), 1000, 1, 896),
+    "m0plus": Core(Work(210, 20, 25, 40, 130), 2700, 1.15, 960),
+    "rv32imc": Core(Work(200, 15, 24, 42, 120), 3400, 1.35, 896),
+}
 
-#: For each kind of operation: the cost of a value, beside that of a product's result; and the
-#: bytes of its code.
-VALUE_COSTS = {
-    "lstm": 1.5,
-    "gru": 1.5,
-    "relu": 0.3,
-    "sigmoid": 6,
-    "softmax": 8,
-    "tanh": 2,
-    "time_pool": 10,
+
+class Cost(NamedTuple):
+    """Of a kind of operation, in integers on a Cortex-M4."""
+
+    instructions: float  #: for each value that it reads, and each that a product gives
+    code_bytes: int
+
+
+OPERATIONS = {
+    "dense": Cost(7, 600),
+    "lstm": Cost(12, 900),
+    "gru": Cost(13, 900),
+    "relu": Cost(1, 300),
+    "sigmoid": Cost(70, 400),
+    "softmax": Cost(60, 600),
+    "tanh": Cost(30, 400),
+    "standardize": Cost(59, 600),
+    "history": Cost(5, 600),
+    "maximum": Cost(6, 150),
+    "pool": Cost(8, 500),
+    "time_pool": Cost(45, 900),
 }
-OPERATION_BYTES = {
-    "dense": 300,
-    "lstm": 900,
-    "gru": 900,
-    "relu": 60,
-    "sigmoid": 400,
-    "softmax": 600,
-    "tanh": 400,
-    "standardize": 400,
-    "history": 600,
-    "maximum": 150,
-    "pool": 400,
-    "time_pool": 1500,
-}
+CONVERSION = 15  # instructions between a caller's float and a value
+CALL = 70  # instructions to begin an operation or a product
 PRODUCT_BYTES = 1400  # of the code that all products share
 CURVE_BYTES = 1100  # of the table that tanh, LSTM and GRU share
 
@@ -93,11 +102,11 @@ CURVE_BYTES = 1100  # of the table that tanh, LSTM and GRU share
 def costs(code: Code) -> dict[str, Any]:
     """Flash and RAM in bytes, on a Cortex-M4F and then on each of the `cores`; the multiply-adds
     of a frame; and the latency in seconds from a sound to its score."""
-    frames_a_second, frame, latency = _timing(code)
+    rate, hop, frame, latency = _timing(code)
     work, constants = work_of(code), constant_bytes(code)
     cores = {}
     for name, core in (IN_INTEGERS if code.int8 else IN_FLOAT).items():
-        instructions = frames_a_second * float(np.dot(work, core.instructions))
+        instructions = rate / hop * float(np.dot(work, core.instructions))
         code_size = core.library_bytes + core.code_factor * code_bytes(code)
         cores[name] = {
             "flash_bytes": constants + round(code_size),
@@ -113,33 +122,35 @@ def costs(code: Code) -> dict[str, Any]:
         "multiply_adds": round(work.multiply_adds + in_parts),
         "per": frame,
         "latency_seconds": round(latency, 6),
-        "frames_per_second": frames_a_second,
+        "rate": rate,
         "cores": cores,
     }
 
 
-def _timing(code: Code) -> tuple[float, str, float]:
-    """The frames in a second, what a frame is, and the latency in seconds."""
+def _timing(code: Code) -> tuple[float, int, str, float]:
+    """The samples or steps in a second and in a frame, what a frame is, and the latency in s."""
     if not code.plan:
-        return STEPS_A_SECOND, "step", 0.0
+        return STEPS_A_SECOND, 1, "step", 0.0
     hop = code.plan.target.pipeline.front.hop
     delay = hop * sum(piece.delay for piece in code.plan.pieces)
     if not code.rate:
-        return RADIO_RATE / hop, f"frame of {hop} samples", math.nan
-    return code.rate / hop, f"frame of {1000 * hop / code.rate:.3g} ms", delay / code.rate
+        return RADIO_RATE, hop, f"frame of {hop} samples", math.nan
+    return code.rate, hop, f"frame of {1000 * hop / code.rate:.3g} ms", delay / code.rate
 
 
 def work_of(code: Code) -> Work:
     """For one frame of a detector, or one step of a network."""
-    multiply_adds, values = _network_work(code.program)
+    multiply_adds, in_layers = _network_work(code.program)
     if not code.plan:
-        return Work(multiply_adds, values)
+        conversions = CONVERSION * (code.program.inputs + code.program.outputs)
+        return Work(multiply_adds, in_layers, conversions)
     stride = code.plan.target.pipeline.stride
-    scalar = in_lanes = 0.0
+    scalar = in_lanes = long_products = 0.0
     for share, piece in _shares(code.plan):
         scalar += share * (piece.instructions - piece.in_lanes)
         in_lanes += share * piece.in_lanes
-    return Work(multiply_adds / stride, values / stride, scalar, in_lanes)
+        long_products += share * piece.long_products
+    return Work(multiply_adds / stride, in_layers / stride, scalar, in_lanes, long_products)
 
 
 def _shares(plan: Plan) -> Iterator[tuple[float, Piece]]:
@@ -153,24 +164,28 @@ def _shares(plan: Plan) -> Iterator[tuple[float, Piece]]:
 
 
 def _network_work(program: Program) -> tuple[float, float]:
-    multiply_adds = values = 0.0
+    """The multiply-adds of an average step, and its other instructions."""
+    multiply_adds = instructions = 0.0
     share = 1.0  # of the steps, at which the operation runs
     for op in program.operations:
-        count = op.count * op.width
+        values: float = op.count * op.width
+        calls = 1 + op.count * len(op.matrices)
         if op.matrices:
-            count += op.count * sum(len(matrix.bias) for matrix in op.matrices)
+            values = (op.count - 1) * op.stride + op.width
+            values += op.count * sum(len(matrix.bias) for matrix in op.matrices)
+        if op.window:
+            values *= 2 + op.window.size / op.window.stride
+        instructions += share * (OPERATIONS[op.kind].instructions * values + CALL * calls)
+        multiply_adds += share * op.count * sum(matrix.weights.size for matrix in op.matrices)
         if op.window:
             share /= op.window.stride
-            count *= op.window.size
-        values += share * count * VALUE_COSTS.get(op.kind, 1)
-        multiply_adds += share * op.count * sum(matrix.weights.size for matrix in op.matrices)
-    return multiply_adds, values
+    return multiply_adds, instructions
 
 
 def code_bytes(code: Code) -> int:
     """The size of the code in integers on a Cortex-M4."""
     kinds = {op.kind for op in code.program.operations}
-    size = sum(OPERATION_BYTES[kind] for kind in kinds)
+    size = sum(OPERATIONS[kind].code_bytes for kind in kinds)
     if kinds & {"dense", "lstm", "gru"}:
         size += PRODUCT_BYTES
     if kinds & {"tanh", "lstm", "gru"}:
@@ -216,10 +231,10 @@ def costs_text(facts: dict[str, Any]) -> str:
         }
         for name, core in facts["cores"].items()
     ]
-    unit = facts["per"].split()[0]
+    unit = "step" if facts["per"] == "step" else "sample"
     return (
         f"{fields(shown)}\n\n{table(rows)}\n\nThese are estimates for gcc -O2. The MHz are for "
-        f"{facts['frames_per_second']:.4g} {unit}s a second, at {CYCLES_PER_INSTRUCTION} cycles "
+        f"{facts['rate']:,.10g} {unit}s a second, at {CYCLES_PER_INSTRUCTION} cycles "
         "an instruction."
     )
 

@@ -169,14 +169,20 @@ def run(*command, stdin=b"", cwd=None):
     return done.stdout.decode()
 
 
+def raw_input(code, pcm):
+    """The name of a format that the built `predict` takes, and the samples in it."""
+    kind, raw = "s16", pcm.tobytes()
+    if code.plan.samples.gains:  # `predict` takes a sensor's values in their own units
+        kind, raw = "f32", code.plan.samples.from_pcm(pcm).astype("<f4").tobytes()
+    return kind, raw
+
+
 def assert_predict_agrees(model, folder, signals, int8):
     """The built `predict` in the folder gives Python's scores and events. Returns the first's."""
     code, found = code_for(model, int8), []
     for pcm in signals:
         scores, events = self_test.answers(model, code, pcm, int8)
-        kind, raw = "s16", pcm.tobytes()
-        if code.plan.samples.gains:  # `predict` takes a sensor's values in their own units
-            kind, raw = "f32", code.plan.samples.from_pcm(pcm).astype("<f4").tobytes()
+        kind, raw = raw_input(code, pcm)
         printed = run(folder / "predict", "--scores", kind, stdin=raw).split()
         tolerance = 1e-7 if int8 else 1e-4  # it prints 7 digits, and an integer's step is 1.5e-5
         np.testing.assert_allclose(np.array(printed, float), scores.ravel(), tolerance, tolerance)

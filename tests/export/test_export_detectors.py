@@ -3,11 +3,13 @@ import pickle
 import day
 import numpy as np
 import pytest
+import soundfile
 from detectors import (
     DETECTORS,
     SANITIZED,
     assert_predict_agrees,
     detector,
+    raw_input,
     run,
     saved,
     tiny_detector,
@@ -48,9 +50,8 @@ def test_the_c_gives_pythons_scores_and_events(name, int8, tmp_path):
     if int8:
         assert_predict_agrees(model, tmp_path, [extremes(pcm)], int8)
     else:  # in a pure tone, the empty bands hold nothing but each FFT's own rounding
-        assert "nan" not in run(
-            tmp_path / "predict", "--scores", "s16", stdin=extremes(pcm).tobytes()
-        )
+        kind, raw = raw_input(code_for(model, int8), extremes(pcm))
+        assert "nan" not in run(tmp_path / "predict", "--scores", kind, stdin=raw)
 
 
 @pytest.mark.parametrize("name", DETECTORS)
@@ -96,6 +97,29 @@ def test_a_quantized_model_keeps_its_bits_in_chunks_copies_and_other_processes()
     stream = chip.stream(16_000)
     found = [event for chunk in np.array_split(pcm, 777) for event in stream.push(chunk)]
     assert found + stream.flush() == events
+
+
+@pytest.mark.parametrize("task", ["vad", "machine", "clips", "spectrum"])
+def test_each_tasks_predict_gives_the_chips_answers(task, cli, tmp_path, monkeypatch):
+    model, pcm = detector(task)
+    model.save(tmp_path / "model.npz")
+    if task == "spectrum":
+        pcm.tofile(tmp_path / "input.cs16")
+        inputs = [tmp_path / "input.cs16", "--rate", 1000]
+    else:
+        soundfile.write(tmp_path / "input.wav", pcm, int(model.rate))
+        inputs = [tmp_path / "input.wav"]
+    code = code_for(model, int8=True)
+    scores, events = self_test.answers(model, code, pcm, int8=True)
+    for part in (model.pipeline.front, model.pipeline.decoder):  # Python's own may not run
+        monkeypatch.setattr(type(part), "open", None)
+    records = cli(task, "predict", tmp_path / "model.npz", *inputs, "--int8", "--json").json()
+    if task == "clips":
+        assert records[0]["probability"] == round(float(scores.max()), 6)
+        return
+    rate = 1000 if task == "spectrum" else model.rate
+    found = [(round(row["start"] * rate), round(row["end"] * rate)) for row in records]
+    assert found == [event[:2] for event in events]
 
 
 def test_int8_reports_its_loss(tmp_path):

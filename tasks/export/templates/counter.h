@@ -1,4 +1,4 @@
-/* Counts instructions. Under `qemu -icount shift=0` one takes 1 ns, and SysTick counts at 25 MHz. */
+/* Counts instructions. Under `qemu -icount shift=0` each is 1 ns, and SysTick runs at 25 MHz. */
 #include <stdint.h>
 
 #define SYSTICK ((volatile uint32_t *)0xE000E010) /* control, reload, count */

@@ -17,7 +17,8 @@ static nnl_run nnl_run_on(model_state *s, const nnl_listener *listener) {
 
 void model_reset(model_state *s) { memset(s, 0, sizeof *s); }
 
-void model_push_pcm16(model_state *s, const int16_t *samples, size_t count, const nnl_listener *to) {
+void model_push_pcm16(model_state *s, const int16_t *samples, size_t count,
+                      const nnl_listener *to) {
     nnl_run run = nnl_run_on(s, to);
 #if NNL_INT8
     nnl_take(&run, samples, count);
@@ -26,10 +27,11 @@ void model_push_pcm16(model_state *s, const int16_t *samples, size_t count, cons
     while (count) {
         const size_t taken = count < NNL_CHUNK ? count : (size_t)NNL_CHUNK;
         size_t i;
-        for (i = 0; i < taken * MODEL_PARTS; i++) {
-            chunk[i] = MODEL_GAPS && *samples == NNL_GAP ? NAN : (float)*samples / 32768;
-            samples++;
+        for (i = 0; i < taken * MODEL_PARTS; i++) chunk[i] = (float)samples[i] / 32768;
+        for (i = 0; MODEL_GAPS && i < taken * MODEL_PARTS; i++) {
+            if (samples[i] == NNL_GAP) chunk[i] = NAN;
         }
+        samples += taken * MODEL_PARTS;
         nnl_take(&run, chunk, taken);
         count -= taken;
     }

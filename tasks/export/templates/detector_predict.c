@@ -75,6 +75,10 @@ int main(int argc, char **argv) {
             listener.scores = print_scores;
         }
     }
+    if (format && MODEL_GAPS && format->decode != from_f32) {
+        fputs("predict: a sensor's model takes f32, in the units of its logs\n", stderr);
+        return 2;
+    }
     if (!format) {
         fputs("usage: predict [--scores] [s16 | u8 | s8 | f32] < SAMPLES\n", stderr);
         return 2;
@@ -90,7 +94,9 @@ int main(int argc, char **argv) {
             return 2;
         }
         started = 1;
-        for (i = 0; i < count * MODEL_PARTS; i++) samples[i] = format->decode(bytes + i * format->bytes);
+        for (i = 0; i < count * MODEL_PARTS; i++) {
+            samples[i] = format->decode(bytes + i * format->bytes);
+        }
         model_push(&state, samples, count, &listener);
     }
     if (model_warning(&state)) fprintf(stderr, "predict: %s\n", model_warning(&state));

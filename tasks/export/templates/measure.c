@@ -69,7 +69,8 @@ int main(void) {
     print_events();
     printf("instructions_mean %lu\n", total ? (unsigned long)(instructions * CHUNK / total) : 0);
     printf("instructions_most %lu\n", most);
-    printf("(for each %d samples, which last %.3g ms)\n", CHUNK, 1000.0 * CHUNK / (double)MODEL_RATE);
+    printf("(for each %d samples, which last %.3g ms)\n", CHUNK,
+           1000.0 * CHUNK / (double)MODEL_RATE);
     printf("state_bytes %lu\nstack_bytes %lu\n", (unsigned long)sizeof state, 4 * stack_words);
     return 0;
 }

@@ -26,7 +26,9 @@ static int read_row(const char *at) {
 
 static void print_row(void) {
     long i;
-    for (i = 0; i < MODEL_SCORES; i++) printf("%.9g%c", (double)y[i], i + 1 < MODEL_SCORES ? '\t' : '\n');
+    for (i = 0; i < MODEL_SCORES; i++) {
+        printf("%.9g%c", (double)y[i], i + 1 < MODEL_SCORES ? '\t' : '\n');
+    }
     fflush(stdout);
 }
 

@@ -78,7 +78,7 @@ def band_logs(
         preemphasis=preemphasis,
         log_unit=target.value(-math.log((sample_gain * window_gain) ** 2 * fft.gain * weight_gain)),
     )
-    in_lanes = 7 * length + fft.instructions + 4 * weights.size
+    in_lanes = 5 * length + fft.instructions + 3.3 * weights.size
     return Piece(
         "mel",
         settings,
@@ -86,8 +86,8 @@ def band_logs(
         state_bytes=state_bytes,
         values=len(filters),
         scratch=fft.scratch + 3,
-        code_bytes=2300,
-        instructions=in_lanes + 45 * len(filters) + length + 300,
+        code_bytes=3300,
+        instructions=in_lanes + 45 * len(filters) + 2 * length + 300,
         in_lanes=in_lanes,
         multiply_adds=2 * length + n_fft * (math.log2(n_fft) + 2) + np.count_nonzero(filters),
         delay=length / 2 / hop,
@@ -145,7 +145,7 @@ def lower_measured(front: Measured, target: Target, columns: Columns) -> list[Pi
         columns=measures + mel.columns,
         values=BANDS + mel.values,
         code_bytes=mel.code_bytes + 1100,
-        instructions=mel.instructions + 24 * front.length,
+        instructions=mel.instructions + 40 * front.length,
     )
     if isinstance(front.inner, Cepstrum):
         return [measured, _cepstrum(front.inner, target, measures)]

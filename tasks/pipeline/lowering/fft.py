@@ -13,7 +13,7 @@ from nnlite.dsp.runtime.tables import FLOAT_PAIR, Struct
 from .pieces import ONE, Target, require
 
 GROUP = 4  # NNL_GROUP
-SMALLEST_FFT = 32
+SMALLEST_FFT, LARGEST_FFT = 32, 1 << 15
 BEFORE = 2  # NNL_BEFORE
 
 
@@ -51,8 +51,9 @@ def _bit_reversed(count: int) -> Array:
 def lower_fft(target: Target, n_fft: int) -> Fft:
     """The tables for the power spectrum of `n_fft` real samples."""
     require(
-        n_fft >= SMALLEST_FFT and n_fft.bit_count() == 1,
-        f"its FFT has {n_fft} points, and the C needs a power of two from {SMALLEST_FFT}",
+        SMALLEST_FFT <= n_fft <= LARGEST_FFT and n_fft.bit_count() == 1,
+        f"its FFT has {n_fft} points, and the C needs a power of two from {SMALLEST_FFT} "
+        f"to {LARGEST_FFT}",
     )
     points = size = n_fft // 2
     passes = []
@@ -74,7 +75,7 @@ def lower_fft(target: Target, n_fft: int) -> Fft:
         places=np.hstack([places[k].reshape(-1, GROUP), places[-k].reshape(-1, GROUP)]),
     )
     gain = (1 / 2 / 4 ** len(passes)) ** 2
-    return Fft(struct, gain, n_fft + points + 1, points * (15 * len(passes) + 36))
+    return Fft(struct, gain, n_fft + points + 1, points * (12 * len(passes) + 29))
 
 
 def lower_framing(target: Target, length: int, hop: int, channels: int = 1) -> tuple[Struct, int]:

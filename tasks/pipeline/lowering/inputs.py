@@ -80,7 +80,7 @@ def lower_relative_log(stage: RelativeLog, target: Target, columns: Columns) -> 
         depth=target.value(stage.depth),
     )
     after = columns[: stage.first] + Columns.plain(bands + 1)
-    return [Piece("relative_log", settings, after, values=after.count, instructions=18 * bands)]
+    return [Piece("relative_log", settings, after, values=after.count, instructions=24 * bands)]
 
 
 @lowers(Select)

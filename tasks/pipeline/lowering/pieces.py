@@ -88,10 +88,11 @@ class Piece:
     scratch: int = 0
     #: For the estimates of cost, as built in integers for a Cortex-M4: the size of its code, and
     #: its instructions for each row that it takes (a front end: that it gives). Of those,
-    #: `in_lanes` are in loops that use nnl_vector.
+    #: `in_lanes` are in loops that use nnl_vector. `long_products` counts those of 64 bits.
     code_bytes: int = 300
     instructions: float = 100
     in_lanes: float = 0
+    long_products: float = 0
     multiply_adds: float = 0
     #: How many rows it takes for each that it passes on.
     stride: int = 1

@@ -79,8 +79,9 @@ def lower_lags(front: Lags, target: Target, _: Columns) -> list[Piece]:
             columns,
             state_bytes=8 * (2 * LAGS + 7) + 4 * (2 * LAGS + 6),
             values=front.columns + 2 * (LAGS + piece),
-            code_bytes=2600,
-            instructions=3000 + 140 * front.block,
+            code_bytes=4000,
+            instructions=2000 + 190 * front.block,
+            long_products=4 * (LAGS + 1) * front.block,
             multiply_adds=(4 * (LAGS + 1) + 2) * front.block,
             samples=samples,
         )
