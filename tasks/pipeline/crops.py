@@ -23,6 +23,7 @@ IGNORED = -1  # the class number that the loss passes over
 LEAST_GAP = (2, 4)  # frames taught between two events: a twelfth of an event, within this range
 MOSTLY_EVENTS = 0.6  # a share of the frames above which events follow one another without a pause
 WHITE_NOISE_FRAMES = 3000
+ENDING_SHARE = 0.25  # of the crops
 OWN_NOISE_SHARE = 0.6  # of the added noises, if the user gave some
 SMOOTHING_RANGE = 7  # in natural logs of power, or 30 dB: of background that counts as loud
 
@@ -185,6 +186,7 @@ class SoundCrops(Crops):
         self._reshape_backgrounds(rng, power)
         self._add_noises(rng, power, targets)
         power *= self._microphones(rng, count, run_in + steps)
+        self._end_some(rng, power)
         x = power
         for stage in self.pipeline.inputs[1:]:
             x = stage.apply(x)
@@ -201,6 +203,15 @@ class SoundCrops(Crops):
             power[i] += self._stretch_of(rng, self.white, steps) * (
                 background * power_factor(decibels)
             )
+
+    def _end_some(self, rng: Generator, power: Array) -> None:
+        """When a signal ends, its last frame stands in for the future. Let some crops end so."""
+        held = self.delay // self.stride
+        if held:
+            ending = rng.random(len(power)) < ENDING_SHARE
+            # One frame varies more than the mean of a step does.
+            ripple = np.sqrt(self._stretch_of(rng, self.white, ending.sum()) / self.white_mean)
+            power[ending, -held:] = (power[ending, -held - 1] * ripple)[:, None]
 
     def _mask_bands(self, rng: Generator, x: Array) -> None:
         """Hold some neighbouring bands at their mean, in place."""

@@ -18,6 +18,7 @@ from .parts import FrontEnd, Pipeline, Push, Scorer, Timing
 #: A two-way network takes a long signal in chunks of this many steps, each with this much context
 #: on either side, so that memory stays bounded.
 CHUNK, CONTEXT = 1500, 150
+SIGMOID, SOFTMAX = Sigmoid(), Softmax()
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class FrameScorer(Scorer):
 
     def _open_stretch(self, pipeline: Pipeline, net: Layer, classes: int) -> Push:
         push_network = self._open_network(pipeline, net)
-        activation = Softmax() if self.exclusive else Sigmoid()
+        activation = SOFTMAX if self.exclusive else SIGMOID
         padding = self.delay + pipeline.stride - 1
         latest = np.empty((0, 0), np.float32)  # the latest frame
         frames_in, next_frame = 0, -self.delay  # the next logit is about `next_frame`

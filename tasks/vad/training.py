@@ -118,7 +118,7 @@ def train(
     if groups:
         made["held_out"] = sorted({groups[piece.recording] for piece in held})
     summary = f"Classes: {listed(counts)}\n{_front_text(front)}\n{_split_text(len(items), made)}"
-    progress.say(summary)
+    progress.say(_split_text(len(items), made))
 
     net, pipeline = recipe.build(front, len(classes), fitted)
     model = Model(net, {"classes": classes, "pipeline": pipeline.settings(), "training": made})

@@ -31,9 +31,9 @@ def first_segmenter(train: Sequence[Piece], hop: float, exclusive: bool) -> Even
     shortest, usual = np.quantile(lengths, [0.02, 0.5])
     closest = np.quantile(gaps or [usual], 0.05)
     min_event, min_gap = _seconds(shortest / 2, hop), _seconds(min(0.6 * closest, usual / 2), hop)
-    on, off = (0.6, 0.55) if closest < usual / 4 else (0.55, 0.45)
     if exclusive:
-        return ExclusiveEvents(on, off, min_event, min_gap, 0.0, _seconds(usual / 2, hop))
+        return ExclusiveEvents(0.6, 0.55, min_event, min_gap, 0.0, _seconds(usual / 2, hop))
+    on, off = (0.7, 0.65) if closest < usual / 4 else (0.6, 0.45)  # close events part sooner
     return Events(on, off, min_event, min_gap, 0.0)
 
 
