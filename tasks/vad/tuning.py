@@ -17,7 +17,7 @@ from .scoring import Truth, joined, pairs_by_class, scored
 
 #: (on, off). `on` is 0.5 or more, out of the reach of noise. With `off` close to it, a shallow dip
 #: still parts two events.
-LEVELS = [(0.6, 0.55), (0.5, 0.45), (0.5, 0.3), (0.6, 0.4), (0.7, 0.65)]
+LEVELS = [(0.6, 0.55), (0.5, 0.45), (0.5, 0.3), (0.6, 0.4), (0.7, 0.65), (0.8, 0.75)]
 GAINS = [-20, 0, 10]  # dB
 
 
@@ -33,7 +33,7 @@ def first_segmenter(train: Sequence[Piece], hop: float, exclusive: bool) -> Even
     min_event, min_gap = _seconds(shortest / 2, hop), _seconds(min(0.6 * closest, usual / 2), hop)
     if exclusive:
         return ExclusiveEvents(0.6, 0.55, min_event, min_gap, 0.0, _seconds(usual / 2, hop))
-    on, off = (0.7, 0.65) if closest < usual / 4 else (0.6, 0.45)  # close events part sooner
+    on, off = (0.8, 0.75) if closest < usual / 4 else (0.6, 0.45)  # close events part sooner
     return Events(on, off, min_event, min_gap, 0.0)
 
 
