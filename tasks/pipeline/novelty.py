@@ -53,7 +53,7 @@ class Novelty(Part):
     def score(self, means: Array) -> Array:
         """Windows' mean features (windows, features), of which the first count, to (windows,)."""
         centres, scales = self._arrays
-        offsets = (means[:, None, : len(scales)] - centres) * scales
+        offsets = (means[:, : len(scales)] * scales)[:, None] - centres * scales
         return np.sqrt(np.einsum("wcf,wcf->wc", offsets, offsets).min(axis=1))
 
     @cached_property
