@@ -156,7 +156,7 @@ class _RunningParts:
         rows = []
         for chunk in np.split(x, range(self.span - self.part.count, len(x), self.span)):
             steps = self.part.count + np.arange(1, len(chunk) + 1)[:, None]
-            totals = steps * self.part.push(chunk)
+            totals: Array = steps * self.part.push(chunk)
             if np.ndim(self.total) and np.shape(self.total) != totals.shape[1:]:
                 raise NnliteError(f"TimePool: the frames changed their shape, to {x.shape}")
             totals = totals + self.total
