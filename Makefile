@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 BIN = .venv/bin
-KERNELS = $(wildcard */kernels/*.pxi */kernels/*.pyx */kernels/*.h)
+KERNELS = $(wildcard */kernels/*.pxi */*/*.pyx */*/*.h)
 
 demo: .venv/plot
 	$(BIN)/nnlite demo
@@ -20,14 +20,19 @@ bench: .venv/bench
 	$(BIN)/python bench/table.py
 
 clean:
-	rm -rf .venv build site */kernels/*.so
+	rm -rf .venv build site */*/*.so
 
 # An extra of pyproject.toml, installed with the package itself; changed kernels are rebuilt.
 .venv/plot .venv/test .venv/lint .venv/docs .venv/bench: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$(@F)]"
 	touch $@
 
+# What lint, test and docs need, with one build of the kernels.
+install-checks: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint,docs]"
+	touch .venv/test .venv/lint .venv/docs
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.PHONY: demo test lint docs bench clean
+.PHONY: demo test lint docs bench clean install-checks

@@ -2,20 +2,27 @@
 
 import json
 
+import make_format1
+import make_format2
 import pytest
-from make_format1 import FOLDER, answers
+from make_format1 import FOLDER
 from numpy.testing import assert_allclose
 
 import nnlite
 from nnlite import tasks
 from nnlite.tasks.model import TASKS
 
-NAMES = sorted(path.stem for path in FOLDER.glob("*.npz"))
+SAMPLES = [
+    pytest.param(path, maker.answers, id=f"{maker.FOLDER.name}-{path.stem}")
+    for maker in (make_format1, make_format2)
+    for path in sorted(maker.FOLDER.glob("*.npz"))
+]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_format_1_gives_the_answers_it_gave(name, cli, tmp_path):
-    load, path = nnlite.load if name == "network" else tasks.load, FOLDER / f"{name}.npz"
+@pytest.mark.parametrize(("path", "answers"), SAMPLES)
+def test_a_saved_model_gives_the_answers_it_gave(path, answers, cli, tmp_path):
+    name = path.stem
+    load = nnlite.load if name == "network" else tasks.load
     expected = json.loads(path.with_suffix(".json").read_text())
     load(path).save(tmp_path / "again.npz")
     for model in (load(path), load(tmp_path / "again.npz")):
@@ -23,10 +30,10 @@ def test_format_1_gives_the_answers_it_gave(name, cli, tmp_path):
     assert cli("info", path, "--json").json()["parameters"] > 0
 
 
-@pytest.mark.parametrize("task", sorted(set(TASKS) & set(NAMES)))
+@pytest.mark.parametrize("task", TASKS)
 def test_the_wrong_model_gets_a_clear_message(task, cli, tmp_path):
     other = "vad" if task != "vad" else "machine"
-    (tmp_path / "cut.npz").write_bytes((FOLDER / f"{task}.npz").read_bytes()[:5000])
+    (tmp_path / "cut.npz").write_bytes((make_format2.FOLDER / f"{task}.npz").read_bytes()[:5000])
     for path, message in [
         (FOLDER / f"{other}.npz", f"is for {other}"),
         (FOLDER / "network.npz", "bare network"),
