@@ -97,8 +97,10 @@ def _joined(groups: list[str], members: list[str], end: int) -> Header:
 
 def _holds_units(names: list[str], row: list[str], below: list[list[str]]) -> bool:
     """Whether `row` has nothing but units, with mostly numbers below each."""
-    if set(row) == {"-"}:  # no column has a unit
-        return len(row) > 1 and any(readings(cell) for cells in below for cell in cells)
+    if set(row) <= {"-", ""}:  # no column has a unit, if every dash stands over a number
+        return bool(below) and all(
+            readings(value) for cell, value in zip(row, below[0], strict=False) if cell
+        )
     over_numbers = False
     for j, (name, cell) in enumerate(zip_longest(names, row, fillvalue="")):
         if cell == name or unit_name(cell) in NO_UNIT:

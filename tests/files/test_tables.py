@@ -28,7 +28,7 @@ def parse(text):
         "Survey, spring 2024\n\nid, bust, waist\n1, 85.5, 60\n2, 90, 61.5\n",
         "Survey\t\t\nDate:\t2024-05-01\nid\tbust\twaist\n1\t85,5\t60\n2\t90\t61,5\n",
         'id,bust,waist\n,(cm),cm\n1,"85,5",60\n2,90 cm,"61,5"\nMean,87,60\nMax,90,61\n',
-        "id,bust,waist\n-,-,-\n1,85.5,60\n2,90,61.5\n",
+        "id,bust,waist\n,-,-\n1,85.5,60\n2,90,61.5\n",
         "id,bust,waist\n1,８５．５,6e1\nid,bust,waist\n2,90,61.5\n",
     ],
 )
