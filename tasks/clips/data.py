@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from nnlite.files import PathLike
 
 from .. import progress
 from ..classes import class_numbers
+from ..files.finding import class_depth
 from ..files.signals import Reader
 from ..files.sources import Source
 from ..files.text import class_key
@@ -25,10 +25,6 @@ from ..pipeline.labelled import Piece, check_hours
 from ..pipeline.parts import FrontEnd
 from ..pipeline.windows import class_of
 from .model import check_whole_band, no_signal
-
-#: Folders that divide a data set, and are no classes.
-SPLIT = re.compile(r"(train|test)(ing)?|val(id|idation)?|dev|eval(uation)?")
-FOLD = re.compile(r"fold ?\d+")
 
 
 class Clip(NamedTuple):
@@ -110,7 +106,7 @@ def _folder_labels(root: Path, paths: Sequence[Path], known: Sequence[str]) -> l
     places = [path.parent.relative_to(root).parts for path in paths]
     if class_key(root.resolve().name) in keys and not any(places):  # one class's own folder
         return [root.resolve().name] * len(paths)
-    depth = _class_depth(root, [place for place in places if place], keys)
+    depth = class_depth(root, [place for place in places if place], keys)
     for path, place in zip(paths, places, strict=True):
         if len(place) <= depth:
             raise NnliteError(
@@ -118,20 +114,3 @@ def _folder_labels(root: Path, paths: Sequence[Path], known: Sequence[str]) -> l
                 f"{path.parent / 'dog'}"
             )
     return [place[depth] for place in places]
-
-
-def _class_depth(root: Path, places: Sequence[tuple[str, ...]], known: set[str]) -> int:
-    """How many folders down the classes are: where the most are known, or else where the paths
-    first differ by more than a fold."""
-    levels = [{class_key(name) for name in names} for names in zip(*places, strict=False)]
-    recognised = [len(names & known) for names in levels]
-    if any(recognised):
-        return recognised.index(max(recognised))
-    for depth, names in enumerate(levels[:-1]):
-        if len(names) > 1 and all(map(SPLIT.fullmatch, names)):
-            raise NnliteError(
-                f"{root}: it is divided into {' and '.join(sorted(names))}; give one of those"
-            )
-        if len(names) > 1 and not all(map(FOLD.fullmatch, names)):
-            return depth
-    return max(len(levels) - 1, 0)

@@ -8,8 +8,11 @@ from typing import Any
 from nnlite import NnliteError
 from nnlite.files import PathLike
 
-from .text import natural_key
+from .text import class_key, natural_key
 
+#: Folders that divide a data set, and are no classes.
+SPLIT = re.compile(r"(train|test)(ing)?|val(id|idation)?|dev|eval(uation)?")
+FOLD = re.compile(r"fold ?\d+")
 #: One file or folder, or several.
 Inputs = PathLike | Iterable[PathLike]
 
@@ -74,3 +77,21 @@ def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
             yield from walk(path, seen)
         else:
             yield path
+
+
+def class_depth(root: Path, places: Sequence[tuple[str, ...]], known: set[str]) -> int:
+    """How many folders down the classes are: where the most are known, or else where the paths
+    first differ by more than a fold. `places` has each file's folders below `root`, and `known`
+    the `class_key` of each known class."""
+    levels = [{class_key(name) for name in names} for names in zip(*places, strict=False)]
+    recognised = [len(names & known) for names in levels]
+    if any(recognised):
+        return recognised.index(max(recognised))
+    for depth, names in enumerate(levels[:-1]):
+        if len(names) > 1 and all(map(SPLIT.fullmatch, names)):
+            raise NnliteError(
+                f"{root}: it is divided into {' and '.join(sorted(names))}; give one of those"
+            )
+        if len(names) > 1 and not all(map(FOLD.fullmatch, names)):
+            return depth
+    return max(len(levels) - 1, 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from nnlite import NnliteError
 from nnlite.files import PathLike
 
 from .. import progress
+from ..files.finding import class_depth
 from ..files.labels import REVIEWED, Span
 from ..files.sources import Source
 from ..files.text import class_key, key
@@ -24,7 +25,7 @@ from ..pipeline.labelled import Piece, check_hours, read_pieces, recordings_with
 from ..pipeline.parts import FrontEnd
 from ..pipeline.timeline import UNKNOWN
 from ..pipeline.windows import class_of
-from .states import named_state
+from .states import NAMES
 
 MAX_CLASSES = 200
 SHORTEST = 0.2  # seconds; a shorter stretch is not learnt from
@@ -73,7 +74,8 @@ def _from_files(
     folders = [source.path.parent.parts[len(root.parts) :] for source, _ in found]
     if root.is_dir() and not (timed or any(folders)):  # DATA is itself one class's folder
         folders = [(root.resolve().name,)] * len(found)
-    depth = _class_depth(folders, {class_key(name) for name in known})
+    known_keys = {class_key(name) for name in chain(known, *NAMES.values())}
+    depth = 0 if timed else class_depth(root, folders, known_keys)
     for (source, spans), place in zip(found, folders, strict=True):
         path = source.path
         if spans is not None or (timed and unlabelled):
@@ -90,20 +92,6 @@ def _from_files(
                 f"{path}: it has no class; put it in a folder named for its class, such as "
                 f"DATA/idle/, or put timed labels beside it in {path.stem}.txt"
             )
-
-
-def _class_depth(folders: list[tuple[str, ...]], known: set[str]) -> int:
-    """How many folders down the classes are: where most names are known classes or states, as in
-    MACHINE/idle/, or else where the paths first differ."""
-    levels = [set(names) for names in zip(*folders, strict=False)]
-    for depth, names in enumerate(levels):
-        recognised = [name for name in names if class_key(name) in known or named_state(name)]
-        if 2 * len(recognised) > len(names):
-            return depth
-    for depth, names in enumerate(levels):
-        if len(names) > 1:
-            return depth
-    return max(len(levels) - 1, 0)
 
 
 def _disjoint(source: Source, spans: list[Span], unlabelled: str | None) -> list[Span]:

@@ -25,6 +25,7 @@ def folder(root, *names):
     ("names", "classes"),
     [
         (["a/1.wav", "b/day 2/1.WAV", "b/.hidden/x.wav"], ["a", "b"]),
+        (["fold1/a/1.wav", "fold2/b/1.wav"], ["a", "b"]),
         (["wrap/a/1.wav", "wrap/b/1.wav"], ["a", "b"]),
         (["truck/Idle/1.wav", "truck/dig/1.wav", "crane/idle/1.wav"], ["dig", "idle"]),
         (["怠速/1.wav", "unknown/1.wav"], ["怠速"]),
@@ -32,6 +33,11 @@ def folder(root, *names):
 )
 def test_class_folders(tmp_path, names, classes):
     assert read_data(folder(tmp_path, *names))[1] == classes
+
+
+def test_train_and_test_are_no_classes(tmp_path):
+    with pytest.raises(NnliteError, match="divided into test and train"):
+        read_data(folder(tmp_path, "train/cut/1.wav", "train/drill/1.wav", "test/cut/1.wav"))
 
 
 def test_timed_labels(tmp_path, capsys):
