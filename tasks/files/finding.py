@@ -1,6 +1,7 @@
 """The files that a command's inputs name, in the order in which a person counts them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
