@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -156,7 +157,7 @@ class SoundRecipe(Recipe):
     @staticmethod
     def preset_at(rate: int) -> dsp.Preset:
         """Frames of about 32 ms, every 20 ms."""
-        n_fft = 1 << (round(0.032 * rate) - 1).bit_length()
+        n_fft = 2 ** math.ceil(math.log2(round(0.032 * rate)))
         return dsp.Preset(
             frame=n_fft,
             hop=round(0.02 * rate),

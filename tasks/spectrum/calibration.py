@@ -23,6 +23,7 @@ DRIFT_DB = 1.0  #: how far the noise's power may rise above its calibration unno
 FALL_DB = 3.0  #: and how far it may fall
 BURST_DB = 6.0  #: a decision this far above the quietest tenth is no noise
 HANN_LOSS = math.sqrt(35 / 18)  #: a Hann window makes a block's measures so much less steady
+SPREADS_BETWEEN_QUARTILES = 1.349  #: of a normal law
 
 
 def step_count(samples: int) -> int:
@@ -44,7 +45,7 @@ def burst_level(levels: Array) -> float:
 def robust_spread(values: Array) -> float:
     """The standard deviation of normal values, from their quartiles, which impulses do not move."""
     lower, upper = np.quantile(values, [0.25, 0.75])
-    return float(upper - lower) / 1.349
+    return float(upper - lower) / SPREADS_BETWEEN_QUARTILES
 
 
 def fit_scaler(noise: Array, known_level: bool = True) -> Scaler:
@@ -87,7 +88,7 @@ def channel_noise(
     for _ in range(math.ceil(count / group)):
         X = white(rng, len(power), len(spectrum[drawn]) + 2)
         X = 2 * X[:, 1:-1] - X[:, :-2] - X[:, 2:]
-        power[:, drawn] = (X.real**2 + X.imag**2) / 6 * spectrum[drawn]
+        power[:, drawn] = (X.real**2 + X.imag**2) / 6 * spectrum[drawn]  # 6 = 2^2 + 1 + 1
         parts.append(front.from_spectra(power))
     return np.concatenate(parts).reshape(-1, steps, front.columns)[:count]
 

@@ -51,13 +51,16 @@ class TrainingData:
     ) -> None:
         """Add labelled `data` and captures of `noise`. The arguments are those of `train`."""
         self.rate, options = rate, LabelOptions(**reading)
-        for source in [] if noise is None else sources(noise):
-            self._add(self._tuned(Capture(source, format, rate), band), None)
-        for source in [] if data is None else sources(data):
-            capture = self._tuned(Capture(source, format, rate), band)
-            self._add(capture, labels_in(capture, self.channel, options))
+        if noise is not None:
+            for source in sources(noise):
+                self._add(self._tuned(Capture(source, format, rate), band), None)
+        if data is not None:
+            for source in sources(data):
+                capture = self._tuned(Capture(source, format, rate), band)
+                self._add(capture, labels_in(capture, self.channel, options))
 
     def _tuned(self, capture: Capture, band: tuple[float, float] | None) -> Capture:
+        """The capture, once its rate and channel have been taken for the model's."""
         if self.rate and capture.rate not in (None, self.rate):
             raise NnliteError(
                 f"{capture.name}: its rate is {capture.rate:.0f} Hz, and was {self.rate:.0f} "
@@ -71,7 +74,8 @@ class TrainingData:
 
     def _add(self, capture: Capture, labels: list[tuple[int, int]] | None) -> None:
         """Sort a capture's decisions into noise and signal: by its labels, or else by level."""
-        parts, kept, decisions = [], {}, 0
+        parts, decisions = [], 0
+        kept = {}  # an even sample of the blocks, by the number of each one's first decision
         for block in capture.blocks(self.samples):
             rows = block[: len(block) // self.samples * self.samples].reshape(-1, self.samples)
             parts.append(self.front.apply(rows.ravel()))
@@ -118,7 +122,7 @@ class TrainingData:
             "paper": False,
             "calibrated": bool(self.noise_samples),
             "rate": self.rate,
-            "channel": self.channel and list(self.channel),
+            "channel": list(self.channel) if self.channel else None,
             "noise_level": math.log(fitted[..., POWER].mean(dtype=float)),
             "training": training | {"noise_decisions": sum(map(len, self.noise))},
         }

@@ -60,9 +60,9 @@ class Diagnosis:
         elif not noise:
             self._check_power(head)
         elif noise.other_gain and noise.run > noise.seen / 2 and self._misleads(noise):
-            self._refuse(self._gain(noise, noise.change))
+            self._refuse(self._gain_text(noise, noise.change))
         elif noise.other_noise and not noise.other_gain:
-            if self._steady(head):
+            if self._is_steady(head):
                 self._warned.add("noise")
             elif not model.calibrated:
                 self._refuse(
@@ -90,8 +90,8 @@ class Diagnosis:
         if change:
             lasts = noise.other_gain and self._misleads(noise)
             if not self.capture.live and (lasts or not self.model.calibrated):
-                self._refuse(self._gain(noise, change))
-            self._warn("gain", f"{self._gain(noise, change)}; {ADVICE}")
+                self._refuse(self._gain_text(noise, change))
+            self._warn("gain", f"{self._gain_text(noise, change)}; {ADVICE}")
         elif noise.other_noise:
             self._warn(
                 "noise",
@@ -104,12 +104,14 @@ class Diagnosis:
         louder = noise.change.level > self.model.noise_level
         return louder or noise.other_noise or not self.model.calibrated
 
-    def _gain(self, noise: NoiseChecking, change: Change) -> str:
+    def _gain_text(self, noise: NoiseChecking, change: Change) -> str:
         (decision, level), usual = change, self.model.noise_level
         if noise.bounds and not noise.check.bounds:
             usual = sum(noise.bounds) / 2
         known = "the calibration" if self.model.calibrated else "what it was"
-        cause = "a change of gain" + (" or a signal that fills the band" if level > usual else "")
+        cause = "a change of gain"
+        if level > usual:
+            cause += " or a signal that fills the band"
         return (
             f"from {self._time(decision)} its noise level is {(level - usual) / DB:+.0f} dB from "
             f"{known}, as with {cause}"
@@ -124,7 +126,7 @@ class Diagnosis:
         if not -POWER_SLACK_DB < above < POWER_SLACK_DB + signal:
             self._refuse(f"its quietest part is {above:+.1f} dB from the model's noise power")
 
-    def _steady(self, head: Array) -> bool:
+    def _is_steady(self, head: Array) -> bool:
         """Whether the power is far steadier than any noise of this spectrum: a carrier, or FM."""
         front, head = self.model.pipeline.front, head[head[:, POWER] > TINY]
         values = front.width / 2 if isinstance(front, ChannelLags) else front.hop

@@ -161,7 +161,7 @@ def _report(truth: Array, occupied: Array, scores: dict[str, Array], about: str)
     if 0 < truth.sum() < len(truth):
         for name in BASELINES:
             noise = np.r_[-np.inf, np.sort(scores[name][~truth])]
-            verdicts[name] = scores[name] > noise[-alarms - 1]
+            verdicts[name] = scores[name] > noise[-alarms - 1]  # with as many false alarms
     methods, rows = {}, []
     for name, flagged in verdicts.items():
         row = share("pd", flagged[truth]) | share("pf", flagged[~truth])

@@ -98,9 +98,8 @@ def _sets(recordings: list[Labelled], classes: list[str], seed: int) -> Sets:
         pieces = pieces_of(noisy, classes, front)
         sets.test.append([])
         for machine in sorted({machines[piece.recording] for piece in pieces}):
-            rest, test, _ = split(
-                [p for p in pieces if machines[p.recording] == machine], front, seed
-            )
+            own = [piece for piece in pieces if machines[piece.recording] == machine]
+            rest, test, _ = split(own, front, seed)
             train, valid, _ = split(rest, front, seed)
             sets.train.extend(train)
             sets.valid.extend(valid)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from numpy.random import Generator
 
 from nnlite import dsp
@@ -23,7 +25,7 @@ class Recipe(SoundRecipe):
     @staticmethod
     def preset_at(rate: int) -> dsp.Preset:
         """Frames of 40 ms, every 20 ms."""
-        n_fft = 1 << (round(0.04 * rate) - 1).bit_length()
+        n_fft = 2 ** math.ceil(math.log2(round(0.04 * rate)))
         return dsp.Preset(0.04, 0.02, edges="drop", n_fft=n_fft, n_filters=20, energy="none")
 
     def choose_bands(self, classes: int) -> None:

@@ -96,9 +96,8 @@ def _noisy(items: list[Labelled], hum: Array, snr: float | None, seed: int) -> l
     sounds = [np.concatenate(list(item.source.blocks(RATE))) for item in items]
     levels = []  # of each recording's events; 0 if it has none
     for item, x in zip(items, sounds, strict=True):
-        events = covered(
-            np.ceil(RATE * event_times(item, HOP, CLASSES)).clip(0).astype(int), len(x)
-        )
+        in_samples = np.ceil(RATE * event_times(item, HOP, CLASSES)).clip(0).astype(int)
+        events = covered(in_samples, len(x))
         levels.append(float(x[events].std()) if events.any() else 0.0)
     if not any(levels) or not hum.std():
         raise NnliteError("reproduce needs labelled events, and a noise that is not silent")
