@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite import Batch
 from nnlite.arrays import Array
 
 from ..pipeline.labelled import Piece
 from ..pipeline.windows import BATCH, class_of
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 CROP = 64  # frames, at most
 TEMPO = 0.25  # a crop is played up to e^TEMPO times faster or slower

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnlite import NnliteError
+from nnlite import Layer, NnliteError
 from nnlite.arrays import Array
 
 from ..files.sensors import SensorSource
 from ..files.sources import Source
+from ..pipeline.clip import Likeliest
 from ..pipeline.model import SignalModel
 from ..pipeline.parts import FrontEnd
-from ..pipeline.timeline import UNKNOWN
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -26,6 +27,14 @@ class Model(SignalModel):
     """`classify` labels samples in memory, and `stream` those that arrive in pieces."""
 
     task = "clips"
+
+    def __init__(
+        self, net: Layer, settings: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
+    ) -> None:
+        super().__init__(net, settings, arrays)
+        if not isinstance(self.pipeline.decoder, Likeliest):
+            raise NnliteError("its pipeline does not end in one label; retrain it")
+        self._decoder = self.pipeline.decoder
 
     def classify(self, samples: ArrayLike, rate: float) -> tuple[str, float]:
         """A clip's label and its probability; "unknown" and NaN if it has no signal.
@@ -40,9 +49,7 @@ class Model(SignalModel):
 
     def likeliest(self, probabilities: Array) -> tuple[str, float]:
         """The label that probabilities (classes,) give, and its own."""
-        best = int(probabilities.argmax())
-        label = UNKNOWN if np.isnan(probabilities[best]) else self.classes[best]
-        return label, float(probabilities[best])
+        return self._decoder.label(probabilities, self.classes), float(probabilities.max())
 
     def check_source(self, source: Source) -> None:
         check_whole_band(source, self.rate)

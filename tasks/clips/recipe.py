@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 import nnlite
 from nnlite import Batch, Conv1d, FrequencyConv, Layer, Linear, Loss, ReLU, Sequential, dsp
@@ -24,9 +24,6 @@ from ..pipeline.labelled import Piece
 from ..pipeline.parts import FrontEnd, Pipeline, Stage
 from ..pipeline.sensors import SensorBands
 from .crops import CROP, Crops
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 EPOCH_STEPS = 50
 WIDTH, POOLED = 64, 80  # features of each step: before the convolutions along time, and after
@@ -153,9 +150,8 @@ class SoundRecipe(Recipe):
         )
         self.front = Mel(rate, preset)
         # Noise has in each band a power that varies by about this much from frame to frame.
-        self._white_noise = (
-            np.random.default_rng(0).gamma(3, 1 / 3, (4096, self.BANDS)).astype("f4")
-        )
+        powers = np.random.default_rng(0).gamma(3, 1 / 3, (4096, self.BANDS))
+        self._white_noise = powers.astype(np.float32)
 
     def frame_layers(self, pieces: Sequence[Piece], seed: int) -> list[Layer]:
         first, second = self.CHANNELS

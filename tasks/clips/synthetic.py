@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
 from nnlite.arrays import Array
 from nnlite.errors import check_bool, check_int
@@ -16,9 +16,6 @@ from ..files.outputs import write_text
 from ..files.sensors import SensorSignal
 from ..files.sources import Signal
 from .data import Clip
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 RATE, SENSOR_RATE = 8000, 50  # Hz
 SOUNDS = ("falling", "hiss", "knocks", "rising", "warble")

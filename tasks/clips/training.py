@@ -13,11 +13,11 @@ from nnlite.errors import check_int
 
 from .. import plots
 from ..classes import classes_in
-from ..files.sensors import SensorSource
 from ..files.signals import Reader
 from ..metrics import classification
 from ..model import keep_on_interrupt
 from ..pipeline.labelled import Piece
+from ..pipeline.sensors import logs_among
 from ..pipeline.splits import Split, groups_of, split
 from ..pipeline.windows import class_of
 from ..progress import counted
@@ -126,9 +126,7 @@ def _classes(clips: Sequence[Clip]) -> list[str]:
 
 def _recipe(clips: Sequence[Clip], rate: float | None) -> Recipe:
     sources = [clip.source for clip in clips]
-    logs = [source for source in sources if isinstance(source, SensorSource)]
-    if logs and len(logs) < len(sources):
-        raise NnliteError("the data hold both sound and sensor logs; train on one kind")
+    logs = logs_among(sources)
     return SensorRecipe(logs, rate) if logs else SoundRecipe(sources, rate)
 
 

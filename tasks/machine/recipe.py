@@ -15,12 +15,11 @@ from nnlite.arrays import Array
 from nnlite.errors import check_choice, check_int
 
 from .. import progress
-from ..files.sensors import SensorSource
 from ..pipeline.audio import BANDS, MAGNITUDE
 from ..pipeline.augment import power_factor, smooth_curves
 from ..pipeline.labelled import Labelled, Piece
 from ..pipeline.parts import FrontEnd, Pipeline, Stage
-from ..pipeline.sensors import SensorBands
+from ..pipeline.sensors import SensorBands, logs_among
 from ..pipeline.timeline import Timeline
 from ..pipeline.window_scorer import WindowScorer
 from ..pipeline.windows import BATCH, class_of, random_batches
@@ -228,9 +227,7 @@ class SensorRecipe(Recipe):
     class_power = 0.75
 
     def __init__(self, data: Sequence[Labelled], rate: float | None = None) -> None:
-        logs = [item.source for item in data if isinstance(item.source, SensorSource)]
-        if len(logs) < len(data):
-            raise NnliteError("the data hold both sound and sensor logs; train on one kind")
+        logs = logs_among([item.source for item in data])
         usual = float(np.median([span.end - span.start for item in data for span in item.spans]))
         self.front = SensorBands.fit(logs, rate, min(self.FRAME, usual / 2))
         self.features = list(self.front.channels)

@@ -123,11 +123,9 @@ class ClipScorer(Scorer):
 class Likeliest(Decoder):
     """One span over the whole clip, of its likeliest class; `unknown` if its scores are NaN."""
 
-    def open(self, timing: Timing, classes: Sequence[str]) -> Callable[[Array, bool], list[Span]]:
-        def push(scores: Array, last: bool) -> list[Span]:
-            return [
-                Span(0.0, math.inf, UNKNOWN if np.isnan(p[0]) else classes[p.argmax()])
-                for p in scores
-            ]
+    def label(self, p: Array, classes: Sequence[str]) -> str:
+        """The label of a clip with the probabilities p (classes,)."""
+        return UNKNOWN if np.isnan(p[0]) else classes[p.argmax()]
 
-        return push
+    def open(self, timing: Timing, classes: Sequence[str]) -> Callable[[Array, bool], list[Span]]:
+        return lambda scores, last: [Span(0.0, math.inf, self.label(p, classes)) for p in scores]

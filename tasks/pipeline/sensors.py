@@ -150,6 +150,14 @@ class SensorBands(FrontEnd):
         return push
 
 
+def logs_among(sources: Sequence[Source]) -> list[SensorSource]:
+    """The sources if they are sensor logs, and none if they are sound. A mixture is refused."""
+    logs = [source for source in sources if isinstance(source, SensorSource)]
+    if 0 < len(logs) < len(sources):
+        raise NnliteError("the data hold both sound and sensor logs; train on one kind")
+    return logs
+
+
 def _mean_and_spread(
     logs: Sequence[SensorSource], channels: Sequence[str], rate: float
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
