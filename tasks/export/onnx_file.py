@@ -29,7 +29,7 @@ def write_onnx(model: TaskModel | Layer, path: PathLike, shape: Shape | None = N
         pipeline = model.pipeline
         frames = np.ones((pipeline.stride, pipeline.front.columns), np.float32)
         shape = pipeline.network_input(frames).shape[1:]
-    to_onnx(net, path, shape and ("batch", "time", *shape))
+    to_onnx(net, path, ("batch", "time", *shape) if shape else None)
     facts = {"file": str(path), "parameters": net.num_params}
     text = fields(facts)
     if isinstance(model, TaskModel):

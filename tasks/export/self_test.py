@@ -50,8 +50,9 @@ def _signal(plan: Plan, rng: np.random.Generator) -> Array:
     count = front.length + round(max(for_frames, for_scores)) + 7
     t = np.linspace(0, 1, count)[:, None]
     x = rng.standard_normal((count, channels)) * np.where(abs(t - 0.7) < 0.07, 0.1, 0.005)
-    x += 0.2 * np.sin(0.1 * count * t * (1 + t)) * (abs(t - 0.33) < 0.08)
-    return (32767 * x * (t < 0.95)).astype(np.int16)
+    sweep = 0.2 * np.sin(0.1 * count * t * (1 + t))
+    x += np.where(abs(t - 0.33) < 0.08, sweep, 0)
+    return np.where(t < 0.95, 32767 * x, 0).astype(np.int16)
 
 
 def answers(model: Any, code: Code, given: Array, int8: bool) -> Answers:

@@ -81,7 +81,8 @@ def export(
         rows = [{"weights": kind, **scores} for kind, scores in facts["scores"].items()]
         text += f"\n\n{table(rows, 4)}"
     write(Path(folder), contents(code, name, needs, self_test.check_data(code, probe, expected)))
-    for piece in code.plan.pieces if code.plan else ():
+    pieces = code.plan.pieces if code.plan else []
+    for piece in pieces:
         if piece.caution:
             progress.warn(piece.caution)
     return Report(facts, f"{text}\n\nNext: make -C {shlex.quote(str(folder))} check predict")

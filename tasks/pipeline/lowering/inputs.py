@@ -86,8 +86,8 @@ def lower_relative_log(stage: RelativeLog, target: Target, columns: Columns) -> 
 @lowers(Select)
 def lower_select(stage: Select, target: Target, columns: Columns) -> list[Piece]:
     chosen = np.arange(columns.count, dtype=np.uint16)[list(stage.columns)]
-    settings = Struct("nnl_select_settings", columns=chosen, count=len(chosen))
     count = len(chosen)
+    settings = Struct("nnl_select_settings", columns=chosen, count=count)
     return [
         Piece(
             "select", settings, columns[chosen], values=count, code_bytes=80, instructions=6 * count

@@ -1,4 +1,7 @@
-"""What a part of a pipeline lowers to, and the numbers that its C works with."""
+"""What a part of a pipeline lowers to, and the numbers that its C works with.
+
+A `Piece` here is a piece of C. That of `labelled.py`, a piece of a recording, is another thing.
+"""
 
 from __future__ import annotations
 
@@ -166,9 +169,12 @@ def lower_part(part: Part, target: Target, columns: Columns) -> list[Piece]:
 def lower_inputs(target: Target, frames: Columns) -> tuple[list[Piece], Columns]:
     """The pieces of the input stages, and the rows that they give to the network."""
     pieces: list[Piece] = []
+    columns = frames
     for stage in target.pipeline.inputs:
-        pieces += lower_part(stage, target, pieces[-1].columns if pieces else frames)
-    return pieces, pieces[-1].columns if pieces else frames
+        pieces += lower_part(stage, target, columns)
+        if pieces:  # a stage that changes nothing has none
+            columns = pieces[-1].columns
+    return pieces, columns
 
 
 def require(condition: Any, reason: str) -> None:

@@ -45,7 +45,7 @@ def _gain(target: Target) -> float:
     if not (target.int8 and scaler.scale[LEVEL]):
         return 1.0
     noise, offset = math.exp(scaler.centre[LEVEL] / 2), math.hypot(*(features.offset or (0, 0)))
-    if noise >= WEAKEST_NOISE and noise <= STRONGEST_NOISE and offset < 1:
+    if WEAKEST_NOISE <= noise <= STRONGEST_NOISE and offset < 1:
         return 1.0
     return 2.0 ** -math.ceil(math.log2(max(noise / USUAL_NOISE, 2 * offset)))
 
