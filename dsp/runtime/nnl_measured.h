@@ -12,29 +12,26 @@ typedef struct {
     nnl_value threshold; /* in samples, times NNL_SAMPLE_GAIN, as the magnitude is */
 } nnl_measured_settings;
 
-/* 0 below -threshold, 2 from +threshold on, and 1 between them. */
-NNL_INLINE int nnl_zone(nnl_value x, nnl_value threshold) {
-    if (x >= threshold) return 2;
-    return x >= -threshold ? 1 : 0;
-}
+/* 1 if one is negative and the other is not, and otherwise 0. Noise would defeat a branch. */
+NNL_INLINE int nnl_sides_differ(nnl_value a, nnl_value b) { return (a < 0) != (b < 0); }
 
-static inline void nnl_measure(const nnl_sample *frame, int32_t length, nnl_value threshold,
-                               nnl_value *row) {
+NNL_CALLED void nnl_measure(const nnl_sample *frame, int32_t length, nnl_value threshold,
+                            nnl_value *row) {
     const nnl_sample *sample, *end = frame + length;
     const nnl_value first = frame[0]; /* taken off all, so that a constant gives exactly 0 */
-    nnl_wide sum = 0, magnitudes = 0;
-    nnl_value mean;
+    nnl_value sum = 0, mean, before;
+    nnl_wide magnitudes = 0;
     int32_t crossings = 0;
-    int zone;
     for (sample = frame; sample < end; sample++) sum += *sample - first;
-    mean = first * NNL_SAMPLE_GAIN + (nnl_value)(sum * NNL_SAMPLE_GAIN / (nnl_wide)length);
-    zone = nnl_zone(first * NNL_SAMPLE_GAIN - mean, threshold);
+    mean = (nnl_value)((nnl_wide)sum * NNL_SAMPLE_GAIN / (nnl_wide)length);
+    mean += first * NNL_SAMPLE_GAIN;
+    before = first * NNL_SAMPLE_GAIN - mean;
     for (sample = frame; sample < end; sample++) {
         const nnl_value x = *sample * NNL_SAMPLE_GAIN - mean;
-        const int change = nnl_zone(x, threshold) - zone;
-        zone += change;
-        crossings += change < 0 ? -change : change;
-        magnitudes += x < 0 ? -x : x;
+        crossings += nnl_sides_differ(x - threshold, before - threshold);
+        crossings += nnl_sides_differ(x + threshold, before + threshold);
+        magnitudes += nnl_larger(x, -x);
+        before = x;
     }
     row[NNL_MAGNITUDE] = (nnl_value)(magnitudes / (nnl_wide)length);
     row[NNL_CROSSINGS] = (nnl_value)crossings * NNL_ONE;

@@ -145,7 +145,7 @@ def lower_measured(front: Measured, target: Target, columns: Columns) -> list[Pi
         columns=measures + mel.columns,
         values=BANDS + mel.values,
         code_bytes=mel.code_bytes + 1100,
-        instructions=mel.instructions + 40 * front.length,
+        instructions=mel.instructions + 31 * front.length,
     )
     if isinstance(front.inner, Cepstrum):
         return [measured, _cepstrum(front.inner, target, measures)]
