@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from unittest import mock
 
 import chips
 import exports
@@ -10,6 +11,7 @@ import pytest
 from detectors import DETECTORS, ROOT, detector, run, tiny_detector
 
 import nnlite as nn
+from nnlite.tasks import vad
 from nnlite.tasks.export import export, self_test
 from nnlite.tasks.export.code import code_for
 
@@ -17,6 +19,8 @@ from nnlite.tasks.export.code import code_for
 TURNS = [("vad", core) for core in chips.CORES] + [
     (name, chips.CORES[i % len(chips.CORES)]) for i, name in enumerate(DETECTORS) if name != "vad"
 ]
+#: For 10 ms: what the default detector may take, on the cores where it comes nearest to that.
+MOST_INSTRUCTIONS = {"m4f": 58_000, "m55": 25_000, "m0plus": 184_000}
 FLOAT_ROUTINE = re.compile(
     r"__aeabi_(c?[fd]|u?[il]2[fd]).*|__\w+[sd]f\w{0,3}|(exp|log|sqrt|tanh)f?"
 )
@@ -57,6 +61,23 @@ def test_where_int_has_16_bits(tmp_path, monkeypatch):
     monkeypatch.setattr(self_test, "FRAMES", 60)
     export(tiny_detector(), tmp_path, int8=True)
     assert "passed" in chips.run("avr", [tmp_path / "extras" / "check.c", tmp_path / "model.c"])
+
+
+@pytest.fixture(scope="module")
+def default_detector():
+    with mock.patch("nnlite.tasks.vad.recipe.BATCHES", 12):  # its weights do not change its cost
+        return vad.train(vad.synthesize(4), epochs=1)
+
+
+@pytest.mark.parametrize("core", MOST_INSTRUCTIONS)
+def test_the_default_detector_keeps_to_its_budget(core, default_detector, tmp_path):
+    """Instructions are counted, not timed."""
+    need(core)
+    export(default_detector, tmp_path, int8=True)
+    measured = exports.measure(tmp_path, core, exports.noise_for(default_detector))
+    assert default_detector.rate == 100 * exports.CHUNK
+    assert measured.mean <= MOST_INSTRUCTIONS[core]
+    assert measured.flash <= 56_000 and measured.ram <= 8_000
 
 
 def test_the_example_takes_a_detector_to_a_cortex_m4(tmp_path):
