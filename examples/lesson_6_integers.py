@@ -2,7 +2,7 @@
 # # 6. From a float network to an integer one
 #
 # A small chip has little flash, and often no hardware for floats. So `nnlite export --int8` turns a
-# network into [integer arithmetic](../docs/microcontroller.md). That takes three ideas: round the
+# network into [integer arithmetic](../docs/integers.md). That takes three ideas: round the
 # weights, round the inputs, and look the curves up in a table. We try each by hand.
 #
 # First we train a small GRU to tell whether a sequence's first feature sums to more than zero.

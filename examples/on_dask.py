@@ -1,4 +1,10 @@
-"""Endpoint detection on a Dask cluster: python on_dask.py SCHEDULER MODEL.npz FOLDER"""
+"""Endpoint detection on a Dask cluster.
+
+pip install distributed
+dask scheduler --host 127.0.0.1 &
+dask worker tcp://127.0.0.1:8786 --nworkers 2 &
+python examples/on_dask.py tcp://127.0.0.1:8786 pig.npz recordings/
+"""
 
 import json
 import sys

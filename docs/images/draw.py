@@ -1,7 +1,6 @@
 """Draws the tutorial's labels.png, from the first of its synthetic recordings.
 
-The tutorial's own `predict` draws barn1.png, `nnlite demo` draws demo.png, and bench/table.py
-draws speed.png.
+The tutorial's own `predict` draws barn1.png, and `nnlite demo` draws demo.png.
 """
 
 from pathlib import Path
