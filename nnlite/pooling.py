@@ -159,7 +159,7 @@ class _RunningParts:
             totals: Array = steps * self.part.push(chunk)
             if np.ndim(self.total) and np.shape(self.total) != totals.shape[1:]:
                 raise NnliteError(f"TimePool: the frames changed their shape, to {x.shape}")
-            totals += self.total
+            totals = totals + self.total
             rows.append(totals / (self.finished + steps))
             if self.part.count == self.span:
                 self.finished += self.span

@@ -125,7 +125,7 @@ class Likeliest(Decoder):
 
     def label(self, p: Array, classes: Sequence[str]) -> str:
         """The label of a clip with the probabilities p (classes,)."""
-        return UNKNOWN if np.isnan(p[0]) else classes[p.argmax()]
+        return UNKNOWN if np.isnan(p[0]) else classes[int(p.argmax())]
 
     def open(self, timing: Timing, classes: Sequence[str]) -> Callable[[Array, bool], list[Span]]:
         return lambda scores, last: [Span(0.0, math.inf, self.label(p, classes)) for p in scores]
