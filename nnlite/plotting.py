@@ -86,7 +86,7 @@ def training_curves(histories: Mapping[str, History]) -> Figure:
                 "--o",
                 markevery=[history.best_epoch - 1],
                 color=line.get_color(),
-                label=literal(f"{name}, validation"),
+                label=literal(f"{name}, validation; the dot is the epoch kept"),
             )
     ax.set(xlabel="epoch", ylabel="loss")
     ax.legend()

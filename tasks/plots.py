@@ -42,8 +42,13 @@ def save(fig: Figure, path: PathLike) -> None:
         file.write(image)
 
 
-def confusion_matrix(counts: Sequence[Sequence[float]] | Array, names: Sequence[str]) -> Figure:
-    """Counts of true (rows) against predicted (columns) classes, shaded by each row's share."""
+def confusion_matrix(
+    counts: Sequence[Sequence[float]] | Array, names: Sequence[str], unit: str
+) -> Figure:
+    """Counts of true (rows) against predicted (columns) classes, shaded by each row's share.
+
+    `unit` says what is counted.
+    """
     matrix, side = np.asarray(counts), min(3 + 0.55 * len(names), 16)
     share = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-9)
     fig, (ax,) = figure(size=(side + 0.5, side))
@@ -55,5 +60,5 @@ def confusion_matrix(counts: Sequence[Sequence[float]] | Array, names: Sequence[
     labels = [literal(name) for name in names]
     ax.set_xticks(range(len(names)), labels, rotation=35, ha="right")
     ax.set_yticks(range(len(names)), labels)
-    ax.set(xlabel="predicted", ylabel="true")
+    ax.set(xlabel="predicted", ylabel="true", title=f"Confusion matrix, in {unit}")
     return fig

@@ -38,7 +38,7 @@ def score(model: Model, x: Array, truth: Array, own_types: bool) -> Report:
             "\n\nA person's true type is by definition that of the nearest centre, so accuracy "
             "says how well the network copies that rule, not how well garments fit."
         )
-    figure = partial(plots.confusion_matrix, scores["confusion"], model.classes)
+    figure = partial(plots.confusion_matrix, scores["confusion"], model.classes, "people")
     return Report(scores | {"baselines": baselines}, text, {"confusion": figure})
 
 

@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from nnlite import Layer
+from nnlite import Layer, from_onnx
 
 from ..export.budget import device_facts
+from ..export.onnx_file import is_onnx
 from ..model import load_any
 from ..report import Report, fields
 from .options import MODEL
@@ -15,7 +16,7 @@ OPTIONS = [MODEL]
 
 def run(args: Namespace) -> int:
     """Describe a model file, and what it would cost on a chip."""
-    model = load_any(args.model)
+    model = from_onnx(args.model) if is_onnx(args.model) else load_any(args.model)
     if isinstance(model, Layer):
         net, facts = model, {"task": None, "parameters": model.num_params}
     else:

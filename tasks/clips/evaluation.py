@@ -78,5 +78,5 @@ def evaluate(
         "mistakes": mistakes,
         "left_out": [str(error) for error in failures],
     }
-    figures = {"confusion": partial(plots.confusion_matrix, scores["confusion"], names)}
+    figures = {"confusion": partial(plots.confusion_matrix, scores["confusion"], names, "clips")}
     return Report(scores | facts, "\n\n".join(lines), figures)

@@ -36,7 +36,10 @@ class Labels(Predictions):
         return "\n".join(f"{row['file']}: {row['reason']}." for row in unknown)
 
     def plot(self) -> Figure:
-        """How many clips have each label, and how sure the model is of each."""
+        """How many clips have each label, and how sure the model is of each; or for a single
+        clip, the probability of each class."""
+        if len(self._records) == 1:
+            return _bars(self._records[0]["probabilities"])
         labels = sorted({row["label"] for row in self._records})
         places = [labels.index(row["label"]) for row in self._records]
         fig, (ax,) = plots.figure(size=(7, 1.5 + 0.35 * min(len(labels), 60)))
@@ -46,6 +49,14 @@ class Labels(Predictions):
         ax.set(xlabel="probability", xlim=(-0.02, 1.02), ylim=(len(labels) - 0.5, -0.5))
         ax.set_title("A dot for each clip")
         return fig
+
+
+def _bars(probabilities: dict[str, float | None]) -> Figure:
+    fig, (ax,) = plots.figure(size=(7, 1.5 + 0.35 * min(len(probabilities), 60)))
+    ax.barh(range(len(probabilities)), [p or 0 for p in probabilities.values()])
+    ax.set_yticks(range(len(probabilities)), map(plots.literal, probabilities))
+    ax.set(xlabel="probability", xlim=(0, 1), ylim=(len(probabilities) - 0.5, -0.5))
+    return fig
 
 
 def record_of(model: Model, source: Source) -> Row:

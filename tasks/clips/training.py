@@ -105,7 +105,7 @@ def train(
     if groups:
         facts["held_out"] = sorted({groups[piece.recording] for piece in parts.valid})
     figures = {
-        "confusion": partial(plots.confusion_matrix, scores["confusion"], classes),
+        "confusion": partial(plots.confusion_matrix, scores["confusion"], classes, "clips"),
         "training": partial(plots.training_curves, histories),
     }
     model.report = Report(facts, _text(facts, parts), figures)

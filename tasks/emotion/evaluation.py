@@ -67,5 +67,5 @@ def evaluate(model: Model, data: Data, *, split: str = "test", **options: Any) -
     if unreadable:
         text += f" `predict` would give {unreadable:,} no label; here their likeliest class counts."
     text += "\n\n" + classification_text(scores, scores["baselines"])
-    figure = partial(plots.confusion_matrix, scores["confusion"], scores["classes"])
+    figure = partial(plots.confusion_matrix, scores["confusion"], scores["classes"], "utterances")
     return Report(scores | {"unreadable": unreadable}, text, {"confusion": figure})

@@ -221,7 +221,7 @@ def costs_text(facts: dict[str, Any]) -> str:
     shown = {key: facts[key] for key in ("name", "parameters", "weights")}
     shown["multiply-adds"] = f"{facts['multiply_adds']} for each {facts['per']}"
     if facts["latency_seconds"] > 0:
-        shown["latency"] = f"{facts['latency_seconds']:.3g} s"
+        shown["latency"] = f"{facts['latency_seconds']:.3g} s to a score; an event follows its end"
     rows = [
         {
             "core": NAMES[name],

@@ -80,12 +80,20 @@ def export(
         facts["scores"] = compare(model, data)
         rows = [{"weights": kind, **scores} for kind, scores in facts["scores"].items()]
         text += f"\n\n{table(rows, 4)}"
+        if "auc" in rows[0]:
+            text += "\nThese are scores of single frames, not of whole events."
     write(Path(folder), contents(code, name, needs, self_test.check_data(code, probe, expected)))
     pieces = code.plan.pieces if code.plan else []
     for piece in pieces:
         if piece.caution:
             progress.warn(piece.caution)
-    return Report(facts, f"{text}\n\nNext: make -C {shlex.quote(str(folder))} check predict")
+    if isinstance(model, Layer):
+        text = f"{model!r}\n\n{text}"
+    text += f"\n\nNext: make -C {shlex.quote(str(folder))} check predict"
+    rate = getattr(model, "rate", None)
+    if rate:
+        text += f"\npredict takes raw samples at {rate:g} Hz."
+    return Report(facts, text)
 
 
 def _compare_networks(net: Any, data: Any) -> dict[str, dict[str, float]]:

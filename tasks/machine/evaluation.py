@@ -136,7 +136,7 @@ def evaluate(
         "skipped": min(1.0, ratio(sum(skipped for _, skipped in results), all_seconds)),
         "by_state": views.get("state", None if stateless else main),
     }
-    draw = partial(plots.confusion_matrix, main["confusion"], main["classes"])
+    draw = partial(plots.confusion_matrix, main["confusion"], main["classes"], "seconds")
     text = _text(model, views, facts)
     if is_anomaly_detector and unseen:
         text += f"\n\nThe right answer to {', '.join(unseen)} is taken to be unknown."

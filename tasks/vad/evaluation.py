@@ -93,7 +93,9 @@ def evaluate(
         "baselines": {name: each for name, each in scores.items() if name != "model"},
     }
     roc = partial(figures.roc, truth.in_event[truth.known], p[truth.known])
-    confusion = partial(plots.confusion_matrix, result["confusion"], [*classes, scoring.NOTHING])
+    confusion = partial(
+        plots.confusion_matrix, result["confusion"], [*classes, scoring.NOTHING], "events"
+    )
     drawings = {"roc": roc} if len(classes) == 1 else {"confusion": confusion, "roc": roc}
     return Report(result, _text(result, scores), drawings)
 
