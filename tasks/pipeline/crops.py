@@ -44,7 +44,7 @@ class Augmentation(NamedTuple):
     noise_alone: float = 0.06  # share
     switched: float = 0.02  # share in which a loud noise switches on
     unscored: int = 75  # steps after that, in which it could still be a long call
-    label_smoothing: float = 0.02  # the target of background that is as loud as an event
+    label_smoothing: float = 0.06  # the target of background that is as loud as an event
 
 
 class Crops:
