@@ -187,10 +187,13 @@ class SoundRecipe(Recipe):
         """
         count = len(power)
         share = np.where(rng.random(count) < self.MIXED, rng.uniform(0, 0.5, count), 0)
-        mixing = (np.diag(1 - share) + np.roll(np.diag(share), 1, axis=1)).astype(np.float32)
-        rows = power.reshape(count, -1)
-        gains = mixing**2 / np.maximum(rows.max(axis=1), SILENT_POWER)
-        return (gains @ rows).reshape(power.shape), mixing @ targets
+        share = share.astype(np.float32)[:, None]
+        peaks = np.maximum(power.max(axis=(1, 2)), SILENT_POWER)[:, None]
+        following = np.roll(np.arange(count), -1)
+        # Not a matrix product, for which NumPy would start threads that compete with the engine's.
+        mixed = power * ((1 - share) ** 2 / peaks)[:, None]
+        mixed += power[following] * (share**2 / peaks[following])[:, None]
+        return mixed, (1 - share) * targets + share * targets[following]
 
     def _noise(self, shape: tuple[int, ...], rng: Generator) -> Array:
         """Noise of many colours and levels, (crops, frames, bands)."""
