@@ -91,13 +91,22 @@ def classification_text(
     scores: Mapping[str, Any], baselines: Mapping[str, Mapping[str, Any]]
 ) -> str:
     """A `classification` as three tables: beside its baselines, per class, and the confusions."""
-    names = scores["classes"]
-    classes = [{"class": name, **row} for name, row in scores["per_class"].items()]
-    confusions = [
-        {"true \\ predicted": name, **dict(zip(names, row, strict=True))}
-        for name, row in zip(names, scores["confusion"], strict=True)
+    confusions = confusion_table(scores["confusion"], scores["classes"])
+    return "\n\n".join([beside_baselines(scores, baselines), class_table(scores), confusions])
+
+
+def class_table(scores: Mapping[str, Any]) -> str:
+    """The `per_class` scores of a `classification`."""
+    return table([{"class": name, **row} for name, row in scores["per_class"].items()])
+
+
+def confusion_table(counts: Array, names: Sequence[str], answers: str = "predicted") -> str:
+    """A `confusion`, whose columns are headed as the `answers`."""
+    rows = [
+        {f"true \\ {answers}": name, **dict(zip(names, row, strict=True))}
+        for name, row in zip(names, counts, strict=True)
     ]
-    return "\n\n".join([beside_baselines(scores, baselines), table(classes), table(confusions)])
+    return table(rows)
 
 
 def wilson(hits: float, trials: float) -> tuple[float, float]:

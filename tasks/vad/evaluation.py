@@ -14,7 +14,7 @@ from nnlite.errors import check_real
 
 from .. import plots
 from ..files.sensors import SensorSource
-from ..metrics import runs
+from ..metrics import class_table, confusion_table, runs
 from ..parallel import in_order
 from ..pipeline.labelled import UNSURE, Labelled, Piece, covered
 from ..report import Report, table
@@ -73,9 +73,8 @@ def evaluate(
         tolerance = round(TOLERANCE * model.hop, 6)
     check_real("vad", "`tolerance=`, in seconds,", tolerance)
     items, classes = _read(model, data, label, options)
-    pieces, true, found = zip(
-        *in_order(partial(_run, model, classes), items, executor), strict=True
-    )
+    results = in_order(partial(_run, model, classes), items, executor)
+    pieces, true, found = zip(*results, strict=True)
     whole = joined(pieces)
     p, truth = model.segmenter.any_event(whole.frames), Truth(whole, model.hop)
     if not truth.known.any():
@@ -153,7 +152,8 @@ def _text(result: dict[str, Any], methods: dict[str, dict[str, Any]]) -> str:
         f"F1 with both edges within {1000 * close['tolerance']:g} ms: {close['f1']:.3f}",
     ]
     if len(result["classes"]) > 1:
-        parts += [scoring.class_table(result), scoring.confusion_table(result)]
+        names = [*result["classes"], scoring.NOTHING]
+        parts += [class_table(result), confusion_table(result["confusion"], names, "found")]
         parts.append(f"Label error rate: {result['label_error_rate']:.2%}")
     if 0 < result["events"]["true"] < scoring.FEW_EVENTS:
         parts.append(scoring.too_few(result["events"]))

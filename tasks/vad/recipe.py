@@ -133,10 +133,8 @@ class Default:
                 first = networks.with_pitch(front.columns, seed)
         segmenter = first_segmenter(train, front.timing.period, exclusive)
         pipeline = Pipeline(front, inputs, scorer, segmenter)
-        outputs, depth = (
-            scorer.outputs(pipeline, classes),
-            2 if bidirectional and classes == 1 else 1,
-        )
+        outputs = scorer.outputs(pipeline, classes)
+        depth = 2 if bidirectional and classes == 1 else 1
         net = networks.along_time(first, outputs, depth, bidirectional, seed)
         _start_at_base_rates(net, exclusive, classes)
         return net, pipeline

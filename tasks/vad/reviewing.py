@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -52,16 +52,10 @@ class Proposal(NamedTuple):
 
 
 class Drafts(Predictions):
-    """A record for each clip: its path, its recording and stretch, and how many draft events."""
+    """A record for each clip, the most worth checking first: its path, its recording and stretch,
+    and how many draft events it has."""
 
     columns = ("clip", "file", "start", "end", "drafts")
-
-    def __init__(self, clips: list[Row]) -> None:
-        self.clips = clips
-
-    def records(self) -> Iterator[Row]:
-        """Each clip, the most worth checking first."""
-        return iter(self.clips)
 
 
 def review(
@@ -109,9 +103,8 @@ def _write(chosen: Sequence[Proposal], folder: PathLike, channel: int | None) ->
     for path in dict.fromkeys(proposal.path for proposal in chosen):
         own = [proposal for proposal in chosen if proposal.path == path]
         stretches = [(proposal.start, proposal.end) for proposal in own]
-        for proposal, clip in zip(
-            own, cut_clips(Recording(path, channel), folder, stretches), strict=True
-        ):
+        written = cut_clips(Recording(path, channel), folder, stretches)
+        for proposal, clip in zip(own, written, strict=True):
             write_draft(clip, proposal.events)
             clips[path, proposal.start] = str(clip)
     return [

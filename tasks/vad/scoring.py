@@ -152,20 +152,6 @@ def score_tables(scores: Mapping[str, Mapping[str, Any]]) -> str:
     return f"{table(frames)}\n\n{table(events)}"
 
 
-def class_table(scores: Mapping[str, Any]) -> str:
-    """The per-class part of `class_scores`."""
-    return table([{"class": name, **row} for name, row in scores["per_class"].items()])
-
-
-def confusion_table(scores: Mapping[str, Any]) -> str:
-    """The confusion matrix of `class_scores`."""
-    names = [*scores["classes"], NOTHING]
-    rows = zip(names, scores["confusion"], strict=True)
-    return table(
-        [{"true \\ found": name, **dict(zip(names, row, strict=True))} for name, row in rows]
-    )
-
-
 def recall_range(events: Mapping[str, Any]) -> tuple[float, float]:
     """The 95% confidence interval of the recall in the `events` of `Truth.score`."""
     return metrics.wilson(np.nan_to_num(events["recall"]) * events["true"], events["true"])

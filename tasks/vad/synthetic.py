@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from numpy.random import Generator
 
 from nnlite.arrays import Array
 from nnlite.errors import check_int, check_real
 
 from ..files.labels import Span
 from .data import Example
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 RATE = 16_000
 
@@ -36,17 +32,15 @@ def call(rng: Generator) -> Array:
     hertz = np.linspace(0, RATE / 2, 200)
     formants = rng.uniform([300, 1000, 2200], [700, 1800, 3400]) * (1.6 if squeal else 1)
     gain = sum(1 / (1 + ((hertz - f) / (0.15 * f)) ** 2) / (i + 1) for i, f in enumerate(formants))
-    return (
-        _filtered(source, np.asarray(gain) * (hertz > 0), hertz) * np.sin(np.pi * t).clip(0) ** 0.3
-    )
+    envelope = np.sin(np.pi * t).clip(0) ** 0.3
+    return _filtered(source, np.where(hertz > 0, gain, 0), hertz) * envelope
 
 
 def fan(rng: Generator, samples: int) -> Array:
     """Rushing air with a hum at the blades' rate, of RMS 1."""
     hertz = np.geomspace(20, RATE / 2, 12)
-    gain = (1 + hertz / rng.uniform(100, 1000)) ** -rng.uniform(0.5, 1.2) * rng.uniform(
-        0.6, 1.4, 12
-    )
+    corner, slope = rng.uniform(100, 1000), rng.uniform(0.5, 1.2)
+    gain = (1 + hertz / corner) ** -slope * rng.uniform(0.6, 1.4, len(hertz))
     phase = 2 * np.pi * rng.uniform(40, 160) * np.arange(samples) / RATE
     hum = sum(rng.uniform(0, 0.5) / k * np.sin(k * phase) for k in (1, 2, 3))
     noise = _filtered(rng.standard_normal(samples), gain, hertz) + hum
@@ -66,10 +60,12 @@ def synthesize(
     for _ in range(clips):
         mix, events = fan(rng, samples) * 10 ** (-snr / 20), []
         start = int(rng.uniform(0.3, 1.5) * RATE)
-        while start + len(sound := call(rng)) < samples:
+        sound = call(rng)
+        while start + len(sound) < samples:
             mix[start : start + len(sound)] += sound * rng.uniform(0.7, 1.4)
             events.append(Span(start / RATE, (start + len(sound)) / RATE, "call"))
             start += len(sound) + int(rng.uniform(0.3, 2.0) * RATE)
+            sound = call(rng)
         for at in rng.integers(samples - RATE // 4, size=rng.poisson(seconds / 7)):
             t = np.arange(RATE // 4) / RATE
             ring = np.sin(2 * np.pi * rng.uniform(800, 5000, (3, 1)) * t).sum(axis=0)

@@ -15,6 +15,7 @@ from nnlite.files import PathLike
 
 from .. import progress
 from ..files.sensors import SensorSource
+from ..metrics import class_table
 from ..model import keep_on_interrupt, paper_of
 from ..pipeline.audio import Mel
 from ..pipeline.labelled import MAX_HOURS, Labelled, Piece, check_hours
@@ -223,7 +224,7 @@ def _report(
     if scores["reliable"]:
         parts = [f"Frame AUC {scores['auc']:.4f}", scoring.score_tables({"validation": scores})]
         if len(model.classes) > 1:
-            parts.append(scoring.class_table(scores))
+            parts.append(class_table(scores))
     text = (
         f"{summary}.\n{model.net.num_params:,} weights in {seconds:.0f} s; kept epoch "
         f"{history.best_epoch} of {len(history.loss)}.\nSegmenter: "
