@@ -73,9 +73,10 @@ QUICK = Effort((-15, -13, -10, -5, 0, 5), 1000, 2000, 10_000, (-21, -17, -15, -1
 def reproduce(
     data: None = None, *, quick: bool = False, seed: int = 0, executor: Executor | None = None
 ) -> Report:
-    """Run the experiments, all on the simulator. `Report.save(folder)` writes tables and plots.
+    """Table 1 and Figures 6 to 8, on the simulator. `Report.save(folder)` writes tables and plots.
 
-    `quick` takes fewer SNRs and trials. The points of each sweep run on `executor`.
+    It takes about 8 minutes of one core; `quick` takes fewer SNRs and trials.
+    The points of each sweep run on `executor`.
     """
     if data is not None:
         raise NnliteError("reproduce: the paper's experiments are simulated; give no data")
