@@ -82,7 +82,10 @@ class Layer:
         self._make_views()
 
     def _make_views(self) -> None:
-        """The weights lie end to end in one buffer, so that Adam is one kernel call a layer."""
+        """The weights lie end to end in one buffer, so that Adam is one kernel call a layer.
+
+        The buffer is the layer's, not the model's, so two models can share a layer.
+        """
         self._params: dict[str, Array] = {}
         self._grads: dict[str, Array] = {}
         self._packed: dict[bool, Any] = {}

@@ -39,11 +39,14 @@ def _escaped(found: re.Match[str]) -> str:
 
 
 class PlainDocstrings(griffe.Extension):
-    """Applies `as_markdown`, and takes the comment after a field as its docstring."""
+    """Applies `as_markdown`, and takes the comment beside or above a field as its docstring."""
 
     def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
         if obj.is_attribute and obj.lines:
             comment = obj.lines[-1].partition("  #")[2].lstrip(": ")
+            above = obj.module.lines[obj.lineno - 2].strip()
+            if above.startswith("#:"):
+                comment = above.removeprefix("#: ")
             if comment:
                 obj.docstring = griffe.Docstring(comment, parent=obj)
         if obj.docstring:

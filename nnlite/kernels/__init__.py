@@ -1,4 +1,8 @@
-"""Chooses, among the compiled variants of the kernels, the best that this processor runs."""
+"""Chooses, among the compiled variants of the kernels, the best that this processor runs.
+
+None is built with fast-math, `-march=native` or OpenMP. They take pointers, not Cython's
+memoryviews, which keeps calls quick and modules small.
+"""
 
 from __future__ import annotations
 
