@@ -18,6 +18,7 @@ from .. import progress
 from ..pipeline.audio import BANDS, MAGNITUDE
 from ..pipeline.augment import power_factor, smooth_curves
 from ..pipeline.labelled import Labelled, Piece
+from ..pipeline.novelty import Novelty
 from ..pipeline.parts import FrontEnd, Pipeline, Stage
 from ..pipeline.sensors import SensorBands, logs_among
 from ..pipeline.timeline import Timeline
@@ -32,6 +33,13 @@ CELLS = {"gru": nnlite.GRU, "lstm": nnlite.LSTM}
 HIDDEN, EPOCHS = 64, 40
 STEPS = (40, 200)  # the fewest and the most batches in an epoch
 MOST_FRAMES = 100_000  # that the inputs are standardised by
+CLASS_FRAMES = 2000  # of each class, that show whether the classes lie apart
+
+
+def _some_frames(pieces: Sequence[Piece], most: int) -> Array:
+    """At most about that many frames (frames, columns), from all over the pieces."""
+    every = sum(len(piece.frames) for piece in pieces) // most + 1
+    return np.concatenate([piece.frames[::every] for piece in pieces])
 
 
 class Recipe:
@@ -67,9 +75,7 @@ class Recipe:
 
     def sample(self, pieces: Sequence[Piece]) -> Array:
         """The network's input (frames, features) for frames from all over the pieces."""
-        every = sum(len(piece.frames) for piece in pieces) // MOST_FRAMES + 1
-        frames = np.concatenate([piece.frames[::every] for piece in pieces])
-        return self.pipeline.network_input(frames)
+        return self.pipeline.network_input(_some_frames(pieces, MOST_FRAMES))
 
     def fit(
         self,
@@ -220,20 +226,43 @@ class SensorRecipe(Recipe):
     """A dense network on the statistics and band powers of each frame of a log."""
 
     FRAME = 2.56  # seconds, or half of the labels' median length if that is less
+    #: Seconds. Shorter frames follow short work cycles, so the first of these is taken in which
+    #: the nearest centre names this share of each class's frames rightly.
+    SHORT_FRAMES, SEPARATED = (0.32, 0.64, 1.28), 0.97
     WINDOW = 0.5  # seconds, or one frame's hop if that is more
     NOISE = 0.3  # in each feature's standard deviations
 
     front: SensorBands
     class_power = 0.75
 
-    def __init__(self, data: Sequence[Labelled], rate: float | None = None) -> None:
+    def __init__(
+        self, data: Sequence[Labelled], classes: Sequence[str], rate: float | None = None
+    ) -> None:
         logs = logs_among([item.source for item in data])
         usual = float(np.median([span.end - span.start for item in data for span in item.spans]))
         self.front = SensorBands.fit(logs, rate, min(self.FRAME, usual / 2))
+        for front in map(self.front.with_frames, self.SHORT_FRAMES):
+            if front.length < self.front.length and self._separates(front, data, classes):
+                self.front = front
+                break
         self.features = list(self.front.channels)
         self.window = max(1, round(self.WINDOW / self.front.timing.period))
         self.smooth = max(SoundRecipe.smooth, self.front.length / self.front.rate)
         self.novelty_features = self.front.columns
+
+    def _separates(
+        self, front: SensorBands, data: Sequence[Labelled], classes: Sequence[str]
+    ) -> bool:
+        if len(classes) == 1:  # an anomaly shows best in the finer bands of long frames
+            return False
+        pieces = pieces_of(data, classes, front)
+        frames = [
+            _some_frames([piece for piece in pieces if class_of(piece) == label], CLASS_FRAMES)
+            for label in range(len(classes))
+        ]
+        novelty = Novelty.fit(frames)
+        nearest = (novelty.distances(own).argmin(axis=1) for own in frames)
+        return all(np.mean(found == label) >= self.SEPARATED for label, found in enumerate(nearest))
 
     def network(self, pieces: Sequence[Piece], classes: int, seed: int) -> Sequential:
         standardize = self.front.standardizer(self.sample(pieces))

@@ -83,7 +83,7 @@ def train(
     if any(isinstance(item.source, SensorSource) for item in recordings):
         if paper or cell or features:
             raise NnliteError("`paper=True`, `cell=` and `features=` are for sound, not for logs")
-        recipe = SensorRecipe(recordings, rate)
+        recipe = SensorRecipe(recordings, classes, rate)
     else:
         make_recipe = paper_of("machine").Recipe if paper else SoundRecipe
         recipe = make_recipe(recordings, classes, rate, features, cell)

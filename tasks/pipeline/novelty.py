@@ -52,9 +52,13 @@ class Novelty(Part):
 
     def score(self, means: Array) -> Array:
         """Windows' mean features (windows, features), of which the first count, to (windows,)."""
+        return self.distances(means).min(axis=1)
+
+    def distances(self, means: Array) -> Array:
+        """The same windows' distances (windows, classes) from each class's centre."""
         centres, scales = self._arrays
         offsets = (means[:, : len(scales)] * scales)[:, None] - centres * scales
-        return np.sqrt(np.einsum("wcf,wcf->wc", offsets, offsets).min(axis=1))
+        return np.sqrt(np.einsum("wcf,wcf->wc", offsets, offsets))
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -74,8 +75,12 @@ class SensorBands(FrontEnd):
         channels = common_channels(logs)
         rate = rate or float(f"{min(log.rate for log in logs):.3g}")
         offsets, scales = _mean_and_spread(logs, channels, rate)
-        length = int(np.clip(2 ** round(math.log2(seconds * rate)), *FRAME_SAMPLES))
-        return cls(rate, channels, offsets, scales, length, length // HOPS_PER_FRAME)
+        return cls(rate, channels, offsets, scales, *_frame_and_hop(seconds * rate))
+
+    def with_frames(self, seconds: float) -> SensorBands:
+        """The same front end with frames of about `seconds`, where the rate allows."""
+        length, hop = _frame_and_hop(seconds * self.rate)
+        return dataclasses.replace(self, frame_samples=length, hop_samples=hop)
 
     @property
     def length(self) -> int:
@@ -156,6 +161,12 @@ def logs_among(sources: Sequence[Source]) -> list[SensorSource]:
     if 0 < len(logs) < len(sources):
         raise NnliteError("the data hold both sound and sensor logs; train on one kind")
     return logs
+
+
+def _frame_and_hop(samples: float) -> tuple[int, int]:
+    """In samples. A frame is the power of two that is nearest to `samples`."""
+    length = int(np.clip(2 ** round(math.log2(samples)), *FRAME_SAMPLES))
+    return length, length // HOPS_PER_FRAME
 
 
 def _mean_and_spread(

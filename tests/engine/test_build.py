@@ -6,14 +6,17 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
+from packaging.requirements import Requirement
 
 import nnlite as nn
 from nnlite import dsp
@@ -146,3 +149,9 @@ def test_the_kernels_check_their_own_arguments(arguments):
                     entry(*arguments[:count])
                     refused -= 1
     assert refused
+
+
+def test_the_plot_extra_excludes_a_matplotlib_that_cannot_load_with_numpy_2():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    (matplotlib,) = map(Requirement, project["project"]["optional-dependencies"]["plot"])
+    assert list(matplotlib.specifier.filter(["3.8.3", "3.8.4"])) == ["3.8.4"]

@@ -94,3 +94,12 @@ def test_a_full_disk_leaves_the_earlier_export_whole(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert every_file(tmp_path) == before
+
+
+def test_on_windows_predict_reads_its_input_as_binary(tmp_path):
+    """Two small headers stand in for Windows' own."""
+    export(saved("vad"), tmp_path)
+    (tmp_path / "fcntl.h").write_text("#define _O_BINARY 32768\n#define _fileno(file) 0\n")
+    (tmp_path / "io.h").write_text('#define _setmode(file, mode) printf("%d %d", file, mode)\n')
+    run("cc", "-D_WIN32", "-I.", "extras/predict.c", "model.c", "-lm", cwd=tmp_path)
+    assert run(tmp_path / "a.out", "s16", stdin=bytes(4000)).startswith("0 32768")

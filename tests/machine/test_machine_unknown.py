@@ -6,6 +6,7 @@ import pytest
 from nnlite import NnliteError, tasks
 from nnlite.tasks import machine
 from nnlite.tasks.files.audio import write_wav
+from nnlite.tasks.files.sensors import SensorSignal
 from nnlite.tasks.files.sources import Signal
 
 RATE = 8000
@@ -129,3 +130,12 @@ def test_sensor_logs(cli, tmp_path):
     assert streamed + stream.flush() == model.timeline(rows, 50)
     assert [span.label for span in model.timeline(rows, 50)] == ["working", "idle"]
     assert model.timeline(RNG.normal(0, 5, (500, 2)), 50) == [(0, 10, "unknown")]
+
+
+def test_short_cycles_count_in_sensor_logs():
+    states = ["idle", "working"] * 3
+    data = [machine.Labelled(SensorSignal(vibration(s, 30), 50), [(0, 30, s)]) for s in states]
+    cycles = np.vstack([vibration(*part) for part in [("working", 2), ("idle", 6)] * 15])
+    hours = machine.predict(machine.train(data, epochs=5), SensorSignal(cycles, 50))
+    assert hours["utilisation"] == pytest.approx(0.25, abs=0.03)
+    assert hours["unknown"] == 0
