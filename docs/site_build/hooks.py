@@ -14,6 +14,7 @@ from latex2mathml.converter import convert
 from lesson_pages import lesson_page
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
+from mkdocs.plugins import event_priority
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[2]
@@ -32,7 +33,9 @@ FUNCTION = re.compile(r"<mi>(ln|cos)</mi>")  # the converter leaves no space aro
 SPACED_FUNCTION = r'<mo lspace="0.15em" rspace="0.15em">\1</mo>'
 
 
-def on_pre_build(config: MkDocsConfig) -> None:
+@event_priority(100)
+def on_config(config: MkDocsConfig) -> None:
+    """This comes first, since mkdocstrings passes over a folder that is not yet there."""
     lay_out_as_installed(ROOT, ROOT / "build" / "api")
 
 
