@@ -22,7 +22,6 @@ C_TYPES = {
     "int32": "int32_t",
 }
 LINE_WIDTH = 96
-FIELD_BYTES = 4  # of an int or a pointer on a 32-bit core
 ONLY_IN_THE_WHEEL = "nnl_avx512.h"
 
 
@@ -34,7 +33,6 @@ class NetworkSource(NamedTuple):
     memory: int  #: the lengths of the arrays in nnl_buffers
     work: int
     narrow: int
-    table_bytes: int  #: the flash that the constants take on a 32-bit core
 
 
 def literal(value: Any) -> str:
@@ -77,7 +75,7 @@ def network_source(program: Program, int8: bool) -> NetworkSource:
     ]
     text = "\n\n".join(parts) + "\n"
     sizes = (tables.memory, tables.work, tables.narrow)
-    return NetworkSource(text, headers(runtime), *sizes, writer.bytes)
+    return NetworkSource(text, headers(runtime), *sizes)
 
 
 class _Writer:
@@ -85,7 +83,6 @@ class _Writer:
 
     def __init__(self) -> None:
         self.definitions: list[str] = []
-        self.bytes = 0
 
     def operation(self, name: str, op: OperationFields) -> list[str]:
         scalers = [op.scaler] if op.scaler else []
@@ -111,7 +108,6 @@ class _Writer:
     def structs(self, c_type: str, name: str, rows: list[list[str]]) -> str:
         lines = "".join(f"    {{{', '.join(row)}}},\n" for row in rows)
         self.definitions.append(f"static const {c_type} {name}[] = {{\n{lines}}};")
-        self.bytes += FIELD_BYTES * sum(map(len, rows))
         return name
 
     def field(self, name: str, value: Array | int | None) -> str:
@@ -121,7 +117,6 @@ class _Writer:
             return literal(value)
         define = _weight_tiles if value.dtype == np.int8 else table
         self.definitions.append(define(name, value))
-        self.bytes += value.nbytes
         return name
 
 

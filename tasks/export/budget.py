@@ -15,13 +15,13 @@ import numpy as np
 
 from nnlite import Layer, NnliteError
 from nnlite.runtime import Program
-from nnlite.runtime.source import FIELD_BYTES
 
 from ..model import TaskModel
 from ..pipeline.lowering import Piece, Plan
 from ..report import fields, table
 from .code import Code, code_for
 
+FIELD_BYTES = 4  # of an int or a pointer on a 32-bit core
 #: An emulator counts instructions. Loads, branches and long products take more than one cycle.
 CYCLES_PER_INSTRUCTION = 1.5
 #: The rates at which the cost is stated if the model has none of its own.
