@@ -123,6 +123,9 @@ class SoundRecipe(Recipe):
     DISTANT = 0.2  # the share of windows whose gain varies three times as much
     SPLICED = 0.2  # the share of windows in which the class changes
     MUFFLED = 0.15  # the share of windows that lose their upper bands, as to a lower sample rate
+    #: Those fade from somewhere above this share of the bands, by so many dB over all the bands,
+    #: down to at most so many dB.
+    LOWEST_CUT, CUT_SLOPE, CUT_DEPTH = 0.7, 1300, 87
     LOW_BANDS = 23 / 32  # the share of the mel bands that sound at MUFFLED_RATE still fills
 
     window, smooth = 25, 1.25
@@ -210,7 +213,8 @@ class SoundRecipe(Recipe):
         place = np.linspace(0, 1, self.preset.n_filters)
         curves = gain + self.EQUALISER * smooth_curves(rng, (len(frames),), len(place))
         for i in np.flatnonzero(rng.random(len(frames)) < self.MUFFLED):
-            curves[i] -= np.clip((place - rng.uniform(0.7, 1)) * 1300, 0, 87)  # a steep wall, in dB
+            above_cut = place - rng.uniform(self.LOWEST_CUT, 1)
+            curves[i] -= np.clip(above_cut * self.CUT_SLOPE, 0, self.CUT_DEPTH)
         frames[..., BANDS:] *= power_factor(curves)[:, None]
 
     def _splice(self, frames: Array, lengths: Array, rng: Generator) -> None:
@@ -239,8 +243,8 @@ class SensorRecipe(Recipe):
         self, data: Sequence[Labelled], classes: Sequence[str], rate: float | None = None
     ) -> None:
         logs = logs_among([item.source for item in data])
-        usual = float(np.median([span.end - span.start for item in data for span in item.spans]))
-        self.front = SensorBands.fit(logs, rate, min(self.FRAME, usual / 2))
+        lengths = [span.end - span.start for item in data for span in item.spans]
+        self.front = SensorBands.fit(logs, rate, min(self.FRAME, float(np.median(lengths)) / 2))
         for front in map(self.front.with_frames, self.SHORT_FRAMES):
             if front.length < self.front.length and self._separates(front, data, classes):
                 self.front = front
@@ -253,6 +257,7 @@ class SensorRecipe(Recipe):
     def _separates(
         self, front: SensorBands, data: Sequence[Labelled], classes: Sequence[str]
     ) -> bool:
+        """Whether, in this front end's frames, each class lies nearest to its own centre."""
         if len(classes) == 1:  # an anomaly shows best in the finer bands of long frames
             return False
         pieces = pieces_of(data, classes, front)
